@@ -1,0 +1,23 @@
+// Package belief keeps what is believed apart from what is known.
+package belief
+
+// State is a claim's place in its life.
+type State string
+
+// The states, in the order in which a claim usually passes through them.
+const (
+	// Observed claims were noted but not put up for review.
+	Observed State = "observed"
+	// Proposed claims wait for a reviewer.
+	Proposed State = "proposed"
+	// Accepted claims are facts.
+	Accepted State = "accepted"
+	// ReliedUpon facts were given to a run, which cited them.
+	ReliedUpon State = "relied_upon"
+	// Stale facts have lost their evidence and wait for a reviewer.
+	Stale State = "stale"
+	// Invalidated facts no longer hold, for good.
+	Invalidated State = "invalidated"
+	// Rejected claims were turned down, for good.
+	Rejected State = "rejected"
+)

@@ -1,0 +1,36 @@
+package evidence
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The severities. A blocking finding keeps a run from ending as completed.
+const (
+	Info     Severity = "info"
+	Warning  Severity = "warning"
+	Blocking Severity = "blocking"
+)
+
+// FindingKind names the check that a finding comes from. A host's own critics
+// may add kinds.
+type FindingKind string
+
+// The kinds of finding that Craik makes.
+const (
+	MissingValidation FindingKind = "missing_validation"
+	FailedValidation  FindingKind = "failed_validation"
+	UnsupportedClaim  FindingKind = "unsupported_claim"
+	PolicyViolation   FindingKind = "policy_violation"
+	RefusedAction     FindingKind = "refused_action"
+	UngatedRun        FindingKind = "ungated_run"
+	CriticFailure     FindingKind = "critic_failure"
+)
+
+// Finding is something that a reviewer should know.
+type Finding struct {
+	Kind     FindingKind `json:"kind"`
+	Severity Severity    `json:"severity"`
+	Message  string      `json:"message"`
+	Remedy   string      `json:"remedy,omitempty"`
+	// Evidence lists the paths, receipt IDs and locators that show it.
+	Evidence []string `json:"evidence,omitempty"`
+}

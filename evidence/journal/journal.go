@@ -1,0 +1,142 @@
+// Package journal keeps Craik's records: tasks, case files, receipts,
+// proposals, handoffs and the rest. Nothing is overwritten. A change is a new
+// version, and it is accepted only if nobody else changed the record since it
+// was read.
+//
+// A [Journal] stamps and redacts records on their way into a [Store], so no
+// backend ever sees a recognised secret. [Get], [List] and [All] read them back.
+package journal
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/craik-sdk/craik-go/evidence/redact"
+)
+
+// Options configures a [Journal].
+type Options struct {
+	// Now is the clock. The default is [time.Now].
+	Now func() time.Time
+	// Redactor cleans every record. The default knows the built-in formats.
+	Redactor *redact.Redactor
+}
+
+// Journal is one project's records. It is safe for concurrent use.
+type Journal struct {
+	store   Store
+	project string
+	opts    Options
+}
+
+// New returns the journal of a project. opts may be nil.
+func New(store Store, project string, opts *Options) *Journal {
+	j := &Journal{store: store, project: project}
+	if opts != nil {
+		j.opts = *opts
+	}
+	if j.opts.Now == nil {
+		j.opts.Now = time.Now
+	}
+	return j
+}
+
+// Project returns the name under which the records are kept.
+func (j *Journal) Project() string { return j.project }
+
+// Now reads the journal's clock, in UTC.
+func (j *Journal) Now() time.Time { return j.opts.Now().UTC() }
+
+// Redact returns text as a record would hold it.
+func (j *Journal) Redact(text string) string { return j.opts.Redactor.String(text) }
+
+// Append stores the next version of each entry, all or none. On success the
+// entries are updated to what was stored, redactions included; on failure they
+// are as they were. The error wraps [ErrConflict] if any was out of date.
+func (j *Journal) Append(ctx context.Context, entries ...Entry) error {
+	draft, err := j.Draft(entries...)
+	if err != nil {
+		return err
+	}
+	return draft.Commit(ctx)
+}
+
+// Draft holds entries that are encoded but not yet stored, for a writer that
+// must know their exact bytes first.
+type Draft struct {
+	journal *Journal
+	records []Record
+	adopt   []func() error
+}
+
+// Draft encodes the next version of each entry without storing it.
+func (j *Journal) Draft(entries ...Entry) (*Draft, error) {
+	d := &Draft{journal: j}
+	for _, e := range entries {
+		if _, err := d.Add(e); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// Add encodes one more entry and returns the record that will be stored.
+func (d *Draft) Add(e Entry) (Record, error) {
+	label, header := e.Label(), e.header()
+	if header.ID == "" {
+		return Record{}, fmt.Errorf("a %s record has no ID", label.Schema)
+	}
+	before, next := *header, *header
+	next.Schema = label.Schema
+	next.Version++
+	if next.Version == 1 {
+		next.CreatedAt = d.journal.Now()
+	} else {
+		next.UpdatedAt = d.journal.Now()
+	}
+
+	*header = next
+	plain, err := json.Marshal(e)
+	*header = before
+	if err != nil {
+		return Record{}, fmt.Errorf("encode %s %s: %w", label.Schema, header.ID, err)
+	}
+	body := d.journal.opts.Redactor.JSON(plain)
+
+	d.adopt = append(d.adopt, func() error {
+		if bytes.Equal(body, plain) {
+			*header = next
+			return nil
+		}
+		// Decoding into a zeroed value leaves alone any slice that the entry
+		// shared with its caller.
+		reflect.ValueOf(e).Elem().SetZero()
+		return json.Unmarshal(body, e)
+	})
+	record := Record{
+		Schema: next.Schema, ID: next.ID, Version: next.Version, TaskID: next.TaskID, RunID: next.RunID,
+		Key: d.journal.Redact(label.Key), State: label.State, Body: body,
+	}
+	d.records = append(d.records, record)
+	return record, nil
+}
+
+// Commit stores the draft, as [Journal.Append] does.
+func (d *Draft) Commit(ctx context.Context) error {
+	if len(d.records) == 0 {
+		return nil
+	}
+	if err := d.journal.store.Append(ctx, Batch{Project: d.journal.project, Records: d.records}); err != nil {
+		return fmt.Errorf("store %s %s: %w", d.records[0].Schema, d.records[0].ID, err)
+	}
+	for _, adopt := range d.adopt {
+		if err := adopt(); err != nil {
+			return fmt.Errorf("read back a redacted record: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package journal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+// Pointer is satisfied by *T when T is a record type. It lets a caller write
+// Get[T] and have the rest inferred.
+type Pointer[T any] interface {
+	*T
+	Entry
+}
+
+// Records returns records undecoded, exactly as they are stored.
+func (j *Journal) Records(ctx context.Context, schema Schema, filter Filter) ([]Record, error) {
+	filter.Key = j.Redact(filter.Key)
+	records, err := j.store.List(ctx, Query{Project: j.project, Schema: schema, Filter: filter})
+	if err != nil {
+		return nil, fmt.Errorf("read %s records: %w", schema, err)
+	}
+	return records, nil
+}
+
+// Get returns the latest version of a record, or an error that wraps
+// [ErrNotFound].
+func Get[T any, P Pointer[T]](ctx context.Context, j *Journal, id string) (*T, error) {
+	found, err := List[T, P](ctx, j, Filter{IDs: []string{id}})
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		noun := strings.ReplaceAll(strings.TrimPrefix(string(schemaOf[T, P]()), "craik."), "_", " ")
+		return nil, fmt.Errorf("%s %q: %w in this project", noun, id, ErrNotFound)
+	}
+	return found[0], nil
+}
+
+// Last returns the matching record that was written last, or nil if none matches.
+func Last[T any, P Pointer[T]](ctx context.Context, j *Journal, filter Filter) (*T, error) {
+	filter.Newest, filter.Limit = true, 1
+	found, err := List[T, P](ctx, j, filter)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// List returns the matching records, in the order in which they were written.
+func List[T any, P Pointer[T]](ctx context.Context, j *Journal, filter Filter) ([]*T, error) {
+	records, err := j.Records(ctx, schemaOf[T, P](), filter)
+	if err != nil {
+		return nil, err
+	}
+	list := make([]*T, len(records))
+	for i, record := range records {
+		if list[i], err = decode[T](record); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+const pageSize = 500
+
+// All is [List] for more records than fit in memory, oldest first; it ignores
+// the filter's Newest and Limit. A record that changes during the walk comes
+// again in its new version.
+func All[T any, P Pointer[T]](ctx context.Context, j *Journal, filter Filter) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
+		page := filter
+		page.Newest, page.Limit = false, pageSize
+		for {
+			records, err := j.Records(ctx, schemaOf[T, P](), page)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, record := range records {
+				if v, err := decode[T](record); !yield(v, err) || err != nil {
+					return
+				}
+				page.After = record.Seq
+			}
+			if len(records) < pageSize {
+				return
+			}
+		}
+	}
+}
+
+// Retry calls change until it ends without [ErrConflict]. Each call must read
+// again whatever it writes.
+func Retry(ctx context.Context, change func() error) error {
+	for attempt := 0; ; attempt++ {
+		if err := change(); !errors.Is(err, ErrConflict) {
+			return err
+		}
+		// A conflict means that somebody else got on, so the whole never stalls.
+		// The random pause keeps the losers from meeting again.
+		pause := rand.N(100 * time.Microsecond << min(attempt, 6))
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+func schemaOf[T any, P Pointer[T]]() Schema { return P(new(T)).Label().Schema }
+
+func decode[T any](record Record) (*T, error) {
+	v := new(T)
+	if err := json.Unmarshal(record.Body, v); err != nil {
+		return nil, fmt.Errorf("stored %s %s is damaged: %w", record.Schema, record.ID, err)
+	}
+	return v, nil
+}

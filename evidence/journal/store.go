@@ -1,0 +1,79 @@
+package journal
+
+import (
+	"context"
+	"errors"
+)
+
+var (
+	// ErrNotFound reports that no record has the ID that was asked for.
+	ErrNotFound = errors.New("not found")
+	// ErrConflict reports that another writer changed a record first.
+	ErrConflict = errors.New("changed by another writer")
+)
+
+// Store is the storage under a [Journal]. It knows nothing of what records
+// mean. Implementations are safe for concurrent use, also from several
+// processes where they are durable, and keep projects apart.
+type Store interface {
+	// Append stores all of the records or none, and returns once they are
+	// durable. Each record's Version must be one more than the latest stored
+	// for its Schema and ID, or 1 if there is none; otherwise Append returns
+	// an error that wraps [ErrConflict]. A batch names each record once.
+	Append(ctx context.Context, batch Batch) error
+
+	// List returns the matching records in the order in which they were
+	// stored. No match is no error.
+	List(ctx context.Context, query Query) ([]Record, error)
+}
+
+// Record is one version of one record, as a [Store] holds it.
+type Record struct {
+	// Seq is set by the store. It grows with every record stored in a project,
+	// in the order of commits, and may skip numbers.
+	Seq     int64
+	Schema  Schema
+	ID      string
+	Version int
+	// TaskID, RunID, Key and State are what queries select by. Each may be empty.
+	TaskID string
+	RunID  string
+	Key    string
+	State  string
+	// Body is JSON, which the store returns byte for byte.
+	Body []byte
+}
+
+// Batch is a set of records that are stored together.
+type Batch struct {
+	Project string
+	Records []Record
+}
+
+// Query selects records of one schema in one project.
+type Query struct {
+	Project string
+	Schema  Schema
+	Filter
+}
+
+// Filter narrows a query. Its zero value selects the latest version of every
+// record. A field that is set must match that version: an older version never
+// stands in for it.
+type Filter struct {
+	IDs    []string
+	TaskID string
+	RunID  string
+	Key    string
+	State  string
+
+	// FromVersion, if positive, selects every version from that one on,
+	// in place of the latest alone.
+	FromVersion int
+	// After skips records up to and including this Seq.
+	After int64
+	// Newest reverses the order, before Limit applies.
+	Newest bool
+	// Limit, if positive, is the most records to return.
+	Limit int
+}

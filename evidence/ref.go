@@ -1,0 +1,97 @@
+// Package evidence describes what Craik can cite and whether it still holds.
+//
+// A [Source] turns a locator, such as "retry/backoff.go:10-24", into a [Ref]
+// that is pinned to content, and later probes that reference against the
+// present. A [Resolver] puts several sources behind one door. An [Attestation]
+// is the result of a command, and a [Finding] is what a check made of all this.
+package evidence
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+)
+
+// Kind says what sort of thing a reference points at.
+type Kind string
+
+// The kinds of evidence.
+const (
+	KindTask            Kind = "task_request"
+	KindProfile         Kind = "project_profile"
+	KindRepoState       Kind = "repo_state"
+	KindFile            Kind = "file"
+	KindDoc             Kind = "doc"
+	KindImmutableDoc    Kind = "immutable_doc"
+	KindCommandOutput   Kind = "command_output"
+	KindMemoryFact      Kind = "memory_fact"
+	KindHandoff         Kind = "handoff"
+	KindGitHubIssue     Kind = "github_issue"
+	KindGitHubPR        Kind = "github_pr"
+	KindWeb             Kind = "web"
+	KindPackage         Kind = "package"
+	KindUserInstruction Kind = "user_instruction"
+	KindRunnerOutput    Kind = "runner_output"
+	KindAssumption      Kind = "assumption"
+	KindScratch         Kind = "scratch_note"
+)
+
+// Substantiates reports whether evidence of this kind can support a fact.
+// Guesses, working notes and an agent's own words cannot.
+func (k Kind) Substantiates() bool {
+	switch k {
+	case KindAssumption, KindScratch, KindRunnerOutput, KindHandoff:
+		return false
+	default:
+		return true
+	}
+}
+
+// Ref is a citation, pinned to the content that it pointed at.
+type Ref struct {
+	// ID is the same for any two references to the same content in the same place.
+	ID   string `json:"id"`
+	Kind Kind   `json:"kind"`
+	// Source names the source that made the reference and can probe it.
+	Source string `json:"source"`
+	// Locator is the text that [Resolver.Pin] accepts for it.
+	Locator string `json:"locator"`
+	Summary string `json:"summary,omitempty"`
+
+	// Path is slash-separated and relative to the repository's root. The lines
+	// count from 1 and include both ends; they are 0 for a whole file.
+	Path      string `json:"path,omitempty"`
+	FirstLine int    `json:"first_line,omitempty"`
+	LastLine  int    `json:"last_line,omitempty"`
+	// Commit was checked out at the time. The content may be newer than it.
+	Commit string `json:"commit,omitempty"`
+
+	// Hash is the [Digest] of the content, and Text the content itself, or its
+	// start if it is long.
+	Hash string `json:"hash"`
+	Text string `json:"text,omitempty"`
+	// Anchor is whatever else the source needs to find the content again.
+	Anchor   []byte   `json:"anchor,omitempty"`
+	Metadata Metadata `json:"metadata"`
+}
+
+// Metadata describes a reference.
+type Metadata struct {
+	// Immutable marks a document that is evidence and never an edit target.
+	Immutable bool `json:"immutable,omitempty"`
+	// IndexedAt is when the content was read. A shelf life counts from it.
+	IndexedAt time.Time `json:"indexed_at"`
+}
+
+// Stamp completes a reference that was read at the given time.
+func (r *Ref) Stamp(now time.Time) {
+	sum := sha256.Sum256([]byte(r.Source + "\x00" + r.Locator + "\x00" + r.Hash))
+	r.ID = "ev_" + hex.EncodeToString(sum[:8])
+	r.Metadata.IndexedAt = now.UTC()
+}
+
+// Digest returns the hash by which content is pinned.
+func Digest(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "sha256:" + hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,90 @@
+package evidence
+
+import (
+	"context"
+	"errors"
+)
+
+var (
+	// ErrUnresolved reports a locator that leads to nothing citable, such as a
+	// missing file or lines past its end.
+	ErrUnresolved = errors.New("evidence does not resolve")
+	// ErrUnavailable reports a source that cannot be asked just now.
+	ErrUnavailable = errors.New("source unavailable")
+)
+
+// Source is somewhere that evidence comes from. Implementations are safe for
+// concurrent use. They leave a reference's ID, Source and IndexedAt to the
+// [Resolver].
+type Source interface {
+	// Describe returns the same value every time.
+	Describe() SourceInfo
+
+	// Gather offers what the source has that bears on a task.
+	Gather(ctx context.Context, req GatherRequest) (Gathered, error)
+
+	// Pin reads what a locator points at now. Its error wraps [ErrUnresolved]
+	// if that is nothing, and [ErrUnavailable] if it could not look.
+	Pin(ctx context.Context, req PinRequest) (Ref, error)
+
+	// Probe judges references that this source made, and returns one result
+	// for each, in order. What it cannot reach is [Unknown], not an error.
+	Probe(ctx context.Context, req ProbeRequest) ([]Probe, error)
+}
+
+// SourceInfo describes a [Source].
+type SourceInfo struct {
+	Name string
+	// Schemes lists the locator prefixes that the source pins, without the
+	// colon. The empty scheme takes every locator that no other source claims.
+	Schemes []string
+}
+
+// GatherRequest asks a source for context.
+type GatherRequest struct {
+	TaskID string
+	// Text is the task's request. It is never query syntax.
+	Text string
+	// Limit is the most excerpts that the caller will use.
+	Limit int
+}
+
+// Gathered is a source's answer to a [GatherRequest].
+type Gathered struct {
+	// Excerpts are ordered best first.
+	Excerpts []Excerpt
+	// Exclusions are what the source would not read.
+	Exclusions []Exclusion
+}
+
+// Excerpt is a piece of context. Its text is the reference's.
+type Excerpt struct {
+	Ref Ref
+	// Reason tells a reader why it was chosen.
+	Reason string
+	// Freshness is empty for content that was read just now.
+	Freshness Freshness
+}
+
+// Exclusion is a group of things that were left unread for one reason.
+type Exclusion struct {
+	Reason string `json:"reason"`
+	Count  int    `json:"count"`
+	// Examples names the first few.
+	Examples []string `json:"examples,omitempty"`
+}
+
+// PinRequest asks a source to pin a locator.
+type PinRequest struct {
+	// Locator still has its scheme.
+	Locator string
+	// TaskID is the task whose authority applies, where reading needs any.
+	TaskID string
+}
+
+// ProbeRequest asks a source whether references still hold.
+type ProbeRequest struct {
+	Refs []Ref
+	// TaskID is the task whose authority applies, where reading needs any.
+	TaskID string
+}

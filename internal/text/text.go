@@ -1,0 +1,35 @@
+// Package text turns the bytes of a file into lines, the same way everywhere.
+package text
+
+import (
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns the text of a file. A byte-order mark selects UTF-8 or UTF-16
+// and is dropped; bytes that are not UTF-8 become U+FFFD.
+func Decode(data []byte) string {
+	// These decoders replace what they cannot read, so they never fail.
+	out, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	return string(out)
+}
+
+// Lines splits text into lines without their LF or CRLF. A line end after the
+// last line does not start another.
+func Lines(s string) []string {
+	lines := make([]string, 0, strings.Count(s, "\n")+1)
+	for line := range strings.Lines(s) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return lines
+}
+
+// Clip shortens s to at most limit bytes and a mark that says so.
+func Clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "…"
+}

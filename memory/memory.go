@@ -1,0 +1,2 @@
+// Package memory remembers facts for as long as their evidence holds.
+package memory

@@ -1,0 +1,60 @@
+package memory
+
+import (
+	"context"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/evidence"
+)
+
+// Store holds accepted facts and searches them. It decides nothing: the journal
+// says what is accepted, and [Memory] publishes that here. Implementations are
+// safe for concurrent use and keep projects apart.
+type Store interface {
+	// Put stores each fact unless the store has the same or a later Version of
+	// it, so that repeating a call, or a late one, changes nothing. A fact in
+	// state [belief.Invalidated] is never found again.
+	Put(ctx context.Context, req PutRequest) error
+
+	// Search returns the facts whose entity, relation or value share words with
+	// the text, best first. The text is never query syntax. Word order and
+	// letter case do not matter, identifiers match by their parts, and Chinese
+	// and Japanese match inside a run of characters. Text with no words finds
+	// nothing.
+	Search(ctx context.Context, req SearchRequest) ([]Fact, error)
+}
+
+// Claim says that an entity stands in a relation to a value.
+type Claim struct {
+	Entity   string `json:"entity"`
+	Relation string `json:"relation"`
+	Value    string `json:"value"`
+}
+
+// String returns the claim as one phrase.
+func (c Claim) String() string { return c.Entity + " " + c.Relation + " " + c.Value }
+
+// Fact is an accepted claim, as it is published to a [Store].
+type Fact struct {
+	// ProposalID names the proposal that became this fact, and so the fact.
+	ProposalID string `json:"proposal_id"`
+	// Version is that of the proposal's record.
+	Version int `json:"version"`
+	Claim
+	State    belief.State   `json:"state"`
+	Evidence []evidence.Ref `json:"evidence"`
+}
+
+// PutRequest is a set of facts to store.
+type PutRequest struct {
+	Project string
+	Facts   []Fact
+}
+
+// SearchRequest asks for facts.
+type SearchRequest struct {
+	Project string
+	Text    string
+	// Limit is the most facts to return. It is positive.
+	Limit int
+}

@@ -1,0 +1,115 @@
+// Package runner is the boundary between Craik and the agent that does the work.
+//
+// An [Adapter] takes a compiled prompt and drives one agent. It has no
+// authority of its own: it asks the request's [Gate] before every action and
+// tells it the outcome. [PromptHandoff] and [Fixture] start no agent; the
+// sub-packages do.
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+var (
+	// ErrUnavailable reports an agent program that is missing or cannot start.
+	ErrUnavailable = errors.New("runner unavailable")
+	// ErrAuth reports that the model's service refused the credential.
+	ErrAuth = errors.New("authentication failed")
+	// ErrRateLimited reports that the model's service asked to slow down.
+	ErrRateLimited = errors.New("rate limited")
+)
+
+// Adapter drives one kind of agent.
+type Adapter interface {
+	// Describe says what the adapter would run. It is called before anything
+	// is stored, so it is the place to report a missing program.
+	Describe(ctx context.Context) (Info, error)
+
+	// Run has the agent work on a request until it ends or ctx does, and leaves
+	// no process behind. With an error it may also return what it has so far.
+	Run(ctx context.Context, req *Request) (*Result, error)
+}
+
+// Mode says how real a run is.
+type Mode string
+
+// The modes.
+const (
+	// ModeLive drives a real agent through the gate.
+	ModeLive Mode = "live"
+	// ModeScripted plays fixed steps through the gate.
+	ModeScripted Mode = "scripted"
+	// ModePromptHandoff leaves the prompt for a person's own agent. It has no gate.
+	ModePromptHandoff Mode = "prompt_handoff"
+	// ModeFixture does nothing and returns a chosen status.
+	ModeFixture Mode = "fixture"
+)
+
+// Feature is something that a runner can do.
+type Feature string
+
+// The features.
+const (
+	FeatureShell            Feature = "shell_access"
+	FeatureFilePatching     Feature = "file_patching"
+	FeatureWeb              Feature = "web_access"
+	FeatureMCP              Feature = "mcp"
+	FeatureImages           Feature = "image_input"
+	FeatureStructuredOutput Feature = "structured_output"
+	FeatureLongContext      Feature = "long_context"
+	FeatureBackgroundTasks  Feature = "background_tasks"
+	FeatureApprovals        Feature = "approval_flow"
+	FeatureReliableTools    Feature = "reliable_tool_calls"
+)
+
+// Info describes a runner.
+type Info struct {
+	// ID names the runner, such as "claude". Its agent acts as "agent:ID".
+	ID string `json:"runner_id"`
+	// Adapter names the code that drives it.
+	Adapter string `json:"adapter"`
+	// Version is the agent program's, where there is one.
+	Version  string    `json:"version,omitempty"`
+	Mode     Mode      `json:"mode"`
+	Features []Feature `json:"capabilities"`
+}
+
+// Gate decides an agent's actions. It is safe for concurrent use.
+type Gate interface {
+	// Decide must be called before each action, which may run only if the
+	// decision allows it. With an error the decision is a denial.
+	Decide(ctx context.Context, action policy.Action) (policy.Decision, error)
+
+	// Report adds the outcome of an allowed action to its receipt.
+	Report(ctx context.Context, receiptID string, outcome receipt.Outcome) error
+}
+
+// Request is one piece of work for an agent.
+type Request struct {
+	TaskID string
+	RunID  string
+	// Dir is the root of the work tree.
+	Dir    string
+	Prompt string
+	// ReportSchema is the JSON Schema of the [Report] that the agent ends with.
+	ReportSchema json.RawMessage
+	// Grants are for information. Only the gate's answers count.
+	Grants []policy.Grant
+	// Env holds NAME=VALUE pairs to add to every process that the adapter starts.
+	Env     []string
+	Context Context
+	Gate    Gate
+}
+
+// Context carries a host's settings for one request.
+type Context struct {
+	// FixtureStatus is the status that [Fixture] returns: completed, which is
+	// the default, blocked, failed or partial.
+	FixtureStatus Status `json:"fixture_status,omitempty"`
+	BlockedReason string `json:"blocked_reason,omitempty"`
+}
