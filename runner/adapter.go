@@ -87,6 +87,10 @@ type Gate interface {
 
 	// Report adds the outcome of an allowed action to its receipt.
 	Report(ctx context.Context, receiptID string, outcome receipt.Outcome) error
+
+	// Spend tells the gate what the model has consumed in this call of Run so
+	// far. When that exhausts a budget, the run's context ends.
+	Spend(ctx context.Context, total Usage) error
 }
 
 // Request is one piece of work for an agent.
@@ -104,6 +108,44 @@ type Request struct {
 	Env     []string
 	Context Context
 	Gate    Gate
+	// Tools, if set, are Craik's own tools, to be offered to the agent.
+	Tools Toolbox
+	// Progress, if set, is told what the agent does, one event at a time.
+	Progress func(Event)
+}
+
+// Event is a step of a run, for a host that shows progress.
+type Event struct {
+	Kind EventKind `json:"kind"`
+	Text string    `json:"text"`
+}
+
+// EventKind says what an [Event] tells of.
+type EventKind string
+
+// The kinds of event.
+const (
+	// EventMessage is something that the agent said.
+	EventMessage EventKind = "message"
+	// EventDecision is the gate's answer to an action. The runtime sends it.
+	EventDecision EventKind = "decision"
+	// EventStep is the start of one of the runtime's own steps.
+	EventStep EventKind = "step"
+)
+
+// Toolbox holds tools for an agent. Their calls need no decision from the
+// adapter: each tool asks the gate for what it does.
+type Toolbox interface {
+	List() []Tool
+	// Call returns the tool's answer. An error's text is also for the agent.
+	Call(ctx context.Context, name string, input json.RawMessage) (string, error)
+}
+
+// Tool describes one tool of a [Toolbox].
+type Tool struct {
+	Name        string
+	Description string
+	InputSchema json.RawMessage
 }
 
 // Context carries a host's settings for one request.

@@ -48,12 +48,17 @@ type Record struct {
 type Batch struct {
 	Project string
 	Records []Record
+	// Purges replace the Key and Body of versions that are already stored, and
+	// leave the old bytes nowhere in the store's files. Each is found by its
+	// Schema, ID and Version; if one is not, the error wraps [ErrNotFound].
+	Purges []Record
 }
 
-// Query selects records of one schema in one project.
+// Query selects records in one project.
 type Query struct {
 	Project string
-	Schema  Schema
+	// Schema, if empty, selects records of every schema.
+	Schema Schema
 	Filter
 }
 

@@ -1,0 +1,43 @@
+package repo
+
+import "github.com/craik-sdk/craik-go/evidence"
+
+// SourceOptions configures a [Source]. Globs are anchored at the root.
+type SourceOptions struct {
+	// Docs selects the project's documentation. The default is every Markdown,
+	// reStructuredText and AsciiDoc file, and READMEs.
+	Docs []string
+	// Immutable selects documents that are evidence and never edit targets.
+	Immutable []string
+	// Include brings back files that discovery would leave out as generated or
+	// vendored, and Exclude leaves out more.
+	Include, Exclude []string
+	// Secrets selects files that are never read, beside the built-in ones.
+	Secrets []string
+	// IndexDir is a folder outside the work tree for the search index. Without
+	// one the index is built in memory for each search.
+	IndexDir string
+	// Progress, if set, is told how far a long indexing has come.
+	Progress func(done, total int)
+}
+
+// Source offers a work tree's files as evidence. Its locators are PATH,
+// PATH:LINE and PATH:FIRST-LAST, and "repo:state".
+type Source struct {
+	repo *Repo
+	opts SourceOptions
+}
+
+// NewSource returns the source for a work tree. opts may be nil.
+func NewSource(r *Repo, opts *SourceOptions) *Source {
+	s := &Source{repo: r}
+	if opts != nil {
+		s.opts = *opts
+	}
+	return s
+}
+
+// Describe implements [evidence.Source].
+func (s *Source) Describe() evidence.SourceInfo {
+	return evidence.SourceInfo{Name: "repo", Schemes: []string{"", "repo"}}
+}
