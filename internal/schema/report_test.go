@@ -1,0 +1,51 @@
+package schema
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"reflect"
+	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+var update = flag.Bool("update", false, "write the schemas anew")
+
+func TestReportSchemaIsCurrent(t *testing.T) {
+	generated, err := jsonschema.For[runner.Report](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[runner.Status](): {Type: "string", Enum: []any{runner.Completed, runner.Blocked, runner.Failed, runner.Partial}},
+	}})
+	require.NoError(t, err)
+	want, err := json.MarshalIndent(generated, "", "  ")
+	require.NoError(t, err)
+	if *update {
+		require.NoError(t, os.WriteFile("report.schema.json", append(want, '\n'), 0o644))
+		return
+	}
+	assert.JSONEq(t, string(want), string(Report()), "run go generate ./internal/schema")
+}
+
+func TestParseReport(t *testing.T) {
+	got, err := ParseReport([]byte("\uFEFF{\"status\": \"blocked\",\r\n\"summary\": \"修好了\", \"facts\": null,\r\n\"validation\": [{\"command\": \"make\", \"passed\": true}]}"))
+	require.NoError(t, err)
+	assert.Equal(t, runner.Report{Status: runner.Blocked, Summary: "修好了", Validation: []runner.CheckClaim{{Command: "make", Passed: true}}}, got)
+
+	for input, want := range map[string]string{
+		" \n":                                    "is empty",
+		"All done.":                              "is not JSON",
+		`{"status":"completed","summary":""} {}`: "is not JSON",
+		`[]`:                                     "got array, want object",
+		`{"status":"completed"}`:                 "schema: missing property 'summary'",
+		`{"status":"pending","summary":""}`:      "at '/status': value must be one of 'completed', 'blocked', 'failed', 'partial'",
+		`{"status":"failed","summary":"","x":1}`: "'x' not allowed",
+		`{"status":"failed","summary":"","facts":[{"entity":"e"}]}`: "at '/facts/0': missing properties",
+	} {
+		_, err := ParseReport([]byte(input))
+		assert.ErrorContains(t, err, want, input)
+	}
+}
