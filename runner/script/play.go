@@ -1,0 +1,164 @@
+package script
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/craik-sdk/craik-go/internal/proc"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// Adapter plays one script.
+type Adapter struct{ script Script }
+
+// New returns an adapter that plays s. Describe and Run report a malformed one.
+func New(s Script) *Adapter {
+	s.Status = cmp.Or(s.Status, runner.Completed)
+	return &Adapter{script: s}
+}
+
+// Describe implements [runner.Adapter].
+func (a *Adapter) Describe(context.Context) (runner.Info, error) {
+	return runner.Info{ID: "script", Adapter: "script", Mode: runner.ModeScripted, Features: []runner.Feature{
+		runner.FeatureShell, runner.FeatureFilePatching, runner.FeatureMCP,
+		runner.FeatureStructuredOutput, runner.FeatureApprovals, runner.FeatureReliableTools,
+	}}, a.script.check()
+}
+
+// Run implements [runner.Adapter]. A step that is refused or fails becomes a
+// diagnostic and the script goes on; a failure of the gate ends it.
+func (a *Adapter) Run(ctx context.Context, req *runner.Request) (*runner.Result, error) {
+	info, err := a.Describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if req.Gate == nil {
+		return nil, fmt.Errorf("%s: the request has no gate", info.ID)
+	}
+	notes := []string{"This run was scripted: no model took part."}
+	for i, step := range a.script.Steps {
+		if ctx.Err() != nil {
+			break
+		}
+		var mishap string
+		if mishap, err = step.play(ctx, req); err != nil {
+			err = fmt.Errorf("script step %d: %w", i+1, err)
+			break
+		}
+		if mishap != "" {
+			notes = append(notes, fmt.Sprintf("Step %d %s", i+1, mishap))
+		}
+	}
+	report := a.script.Report
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		report = runner.Report{Status: runner.Failed, Summary: "The script was stopped before its end.", BlockedReason: err.Error()}
+	}
+	res := runner.NewResult(req, info, report)
+	res.Diagnostics = notes
+	return res, err
+}
+
+// play takes the step, and says what went wrong with it, if anything did.
+func (s Step) play(ctx context.Context, req *runner.Request) (mishap string, err error) {
+	if req.Tools != nil && slices.ContainsFunc(req.Tools.List(), func(t runner.Tool) bool { return t.Name == s.Tool }) {
+		return s.call(ctx, req), nil
+	}
+	decision, err := req.Gate.Decide(ctx, s.action())
+	if err != nil {
+		return "", err
+	}
+	if !decision.Allowed() {
+		return "was refused and skipped: " + decision.Reason, nil
+	}
+	outcome := s.perform(ctx, req)
+	if outcome.ExitCode != nil && outcome.Failed {
+		mishap = fmt.Sprintf("failed with status %d.", *outcome.ExitCode)
+	} else if outcome.Failed {
+		mishap = "failed: " + outcome.Detail
+	}
+	// What has happened is recorded even if the run was cancelled meanwhile.
+	return mishap, req.Gate.Report(context.WithoutCancel(ctx), decision.ReceiptID, outcome)
+}
+
+func (s Step) call(ctx context.Context, req *runner.Request) (mishap string) {
+	if s.Input == nil {
+		s.Input = json.RawMessage("{}")
+	}
+	answer, err := req.Tools.Call(ctx, s.Tool, s.Input)
+	if err != nil {
+		return "failed: " + err.Error()
+	}
+	if req.Progress != nil {
+		req.Progress(runner.Event{Kind: runner.EventMessage, Text: answer})
+	}
+	return ""
+}
+
+func (s Step) action() policy.Action {
+	switch {
+	case s.Write != "":
+		return policy.Action{Capability: policy.RepoWrite, Target: s.Write, Tool: "write"}
+	case s.Remove != "":
+		return policy.Action{Capability: policy.RepoWrite, Target: s.Remove, Tool: "remove"}
+	case s.Read != "":
+		return policy.Action{Capability: policy.RepoRead, Target: s.Read, Tool: "read"}
+	case s.Shell != "":
+		return policy.Action{Capability: policy.ShellExecute, Target: s.Shell, Tool: "shell"}
+	}
+	return policy.Action{Capability: policy.Capability(s.Tool), Tool: s.Tool}
+}
+
+func (s Step) perform(ctx context.Context, req *runner.Request) receipt.Outcome {
+	// The path is not cleaned: after a link, ".." must mean what it does to the system.
+	path := cmp.Or(s.Write, s.Remove, s.Read)
+	if !filepath.IsAbs(path) {
+		path = cmp.Or(req.Dir, ".") + string(filepath.Separator) + path
+	}
+	var err error
+	switch {
+	case s.Write != "":
+		err = write(path, s.Content)
+	case s.Remove != "":
+		err = os.Remove(path)
+	case s.Read != "":
+		err = read(path)
+	case s.Shell != "":
+		var res proc.Result
+		res, err = proc.Shell(ctx, proc.Command{Script: s.Shell, Dir: req.Dir, Env: append(os.Environ(), req.Env...)})
+		if err == nil && res.ExitCode != 0 {
+			return receipt.Outcome{Failed: true, ExitCode: &res.ExitCode, Detail: res.Tail}
+		} else if err == nil {
+			return receipt.Outcome{ExitCode: &res.ExitCode}
+		}
+	}
+	if err != nil {
+		return receipt.Outcome{Failed: true, Detail: err.Error()}
+	}
+	return receipt.Outcome{}
+}
+
+func write(path, content string) error {
+	dir, _ := filepath.Split(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o666)
+}
+
+func read(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_, err = io.Copy(io.Discard, f)
+	return err
+}
