@@ -20,6 +20,8 @@ type Probe struct {
 	Locator string `json:"locator,omitempty"`
 	// Text is what stands in the place of stale content.
 	Text string `json:"text,omitempty"`
+	// Expired marks a reference that is stale because it outlived its shelf life.
+	Expired bool `json:"expired,omitempty"`
 }
 
 // Worst returns the freshness of a claim that needs all of the probed

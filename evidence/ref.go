@@ -34,13 +34,21 @@ const (
 	KindRunnerOutput    Kind = "runner_output"
 	KindAssumption      Kind = "assumption"
 	KindScratch         Kind = "scratch_note"
+	// KindInstruction is part of an instruction file that a person approved,
+	// and KindGuidance part of one that nobody has.
+	KindInstruction Kind = "instruction"
+	KindGuidance    Kind = "guidance"
+	// KindOpenItem is an unknown, a context request or a contradiction.
+	KindOpenItem Kind = "open_item"
+	// KindDeadEnd is negative knowledge, such as a failed approach or a trap.
+	KindDeadEnd Kind = "negative_knowledge"
 )
 
 // Substantiates reports whether evidence of this kind can support a fact.
 // Guesses, working notes and an agent's own words cannot.
 func (k Kind) Substantiates() bool {
 	switch k {
-	case KindAssumption, KindScratch, KindRunnerOutput, KindHandoff:
+	case KindAssumption, KindScratch, KindRunnerOutput, KindHandoff, KindOpenItem, KindDeadEnd, KindTask:
 		return false
 	default:
 		return true
@@ -79,6 +87,8 @@ type Ref struct {
 type Metadata struct {
 	// Immutable marks a document that is evidence and never an edit target.
 	Immutable bool `json:"immutable,omitempty"`
+	// Scope is the folder that an instruction governs. It is empty for the root.
+	Scope string `json:"scope,omitempty"`
 	// IndexedAt is when the content was read. A shelf life counts from it.
 	IndexedAt time.Time `json:"indexed_at"`
 }

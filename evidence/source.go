@@ -43,6 +43,8 @@ type SourceInfo struct {
 // GatherRequest asks a source for context.
 type GatherRequest struct {
 	TaskID string
+	// Follows lists the tasks that this one continues, nearest first.
+	Follows []string
 	// Text is the task's request. It is never query syntax.
 	Text string
 	// Limit is the most excerpts that the caller will use.

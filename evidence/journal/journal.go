@@ -70,6 +70,7 @@ func (j *Journal) Append(ctx context.Context, entries ...Entry) error {
 type Draft struct {
 	journal *Journal
 	records []Record
+	purges  []Record
 	adopt   []func() error
 }
 
@@ -125,12 +126,16 @@ func (d *Draft) Add(e Entry) (Record, error) {
 	return record, nil
 }
 
+// Purge has the draft also replace the Key and Body of a stored version. It is
+// the one exception to the rule that nothing is overwritten.
+func (d *Draft) Purge(replacement Record) { d.purges = append(d.purges, replacement) }
+
 // Commit stores the draft, as [Journal.Append] does.
 func (d *Draft) Commit(ctx context.Context) error {
 	if len(d.records) == 0 {
 		return nil
 	}
-	if err := d.journal.store.Append(ctx, Batch{Project: d.journal.project, Records: d.records}); err != nil {
+	if err := d.journal.store.Append(ctx, Batch{Project: d.journal.project, Records: d.records, Purges: d.purges}); err != nil {
 		return fmt.Errorf("store %s %s: %w", d.records[0].Schema, d.records[0].ID, err)
 	}
 	for _, adopt := range d.adopt {

@@ -42,6 +42,18 @@ func Get[T any, P Pointer[T]](ctx context.Context, j *Journal, id string) (*T, e
 	return found[0], nil
 }
 
+// GetVersion returns one version of a record, as it was written.
+func GetVersion[T any, P Pointer[T]](ctx context.Context, j *Journal, id string, version int) (*T, error) {
+	found, err := List[T, P](ctx, j, Filter{IDs: []string{id}, FromVersion: version, Limit: 1})
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("version %d of %q: %w in this project", version, id, ErrNotFound)
+	}
+	return found[0], nil
+}
+
 // Last returns the matching record that was written last, or nil if none matches.
 func Last[T any, P Pointer[T]](ctx context.Context, j *Journal, filter Filter) (*T, error) {
 	filter.Newest, filter.Limit = true, 1
@@ -74,16 +86,31 @@ const pageSize = 500
 // again in its new version.
 func All[T any, P Pointer[T]](ctx context.Context, j *Journal, filter Filter) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {
+		for record, err := range j.Walk(ctx, schemaOf[T, P](), filter) {
+			var v *T
+			if err == nil {
+				v, err = decode[T](record)
+			}
+			if !yield(v, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Walk is [All] without decoding. The empty schema selects every record.
+func (j *Journal) Walk(ctx context.Context, schema Schema, filter Filter) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
 		page := filter
 		page.Newest, page.Limit = false, pageSize
 		for {
-			records, err := j.Records(ctx, schemaOf[T, P](), page)
+			records, err := j.Records(ctx, schema, page)
 			if err != nil {
-				yield(nil, err)
+				yield(Record{}, err)
 				return
 			}
 			for _, record := range records {
-				if v, err := decode[T](record); !yield(v, err) || err != nil {
+				if !yield(record, nil) {
 					return
 				}
 				page.After = record.Seq

@@ -4,9 +4,15 @@
 package receipt
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 )
+
+// ErrRefused reports a step that the rules do not let this actor take.
+var ErrRefused = errors.New("refused")
 
 // Effect is what a decision comes to.
 type Effect string
@@ -32,14 +38,63 @@ type Receipt struct {
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
 	// FailOpen marks an action that no grant covered and the profile let through.
-	FailOpen bool     `json:"fail_open,omitempty"`
-	Outcome  *Outcome `json:"outcome,omitempty"`
+	FailOpen bool `json:"fail_open,omitempty"`
+	// Writes lists the paths that an allowed action is known to write.
+	Writes []string `json:"writes,omitempty"`
+	// DelegationID names the question that was put to a person about it.
+	DelegationID string `json:"delegation_id,omitempty"`
+	// Budgets shows the task's limits, and what is spent once this is counted.
+	Budgets []Balance `json:"budgets,omitempty"`
+	// Purged lists the receipts that a purge rewrote.
+	Purged  []Rewrite `json:"purged,omitempty"`
+	Outcome *Outcome  `json:"outcome,omitempty"`
+}
+
+// Step returns the receipt for a step that somebody took on their own authority.
+func Step(by journal.Actor, action, target, reason string) *Receipt {
+	return &Receipt{
+		Header: journal.Header{ID: journal.NewID("rcpt")},
+		Actor:  by, Action: action, Target: target, Effect: Allow, Rule: "step", Reason: reason,
+	}
+}
+
+// For files the receipt under the task and run of a record, and returns it.
+func (r *Receipt) For(record journal.Header) *Receipt {
+	r.TaskID, r.RunID = record.TaskID, record.RunID
+	return r
+}
+
+// Balance is the state of one budget.
+type Balance struct {
+	Resource string  `json:"resource"`
+	Limit    float64 `json:"limit"`
+	// Used is nil if it is not known.
+	Used *float64 `json:"used"`
+	// Estimated marks a use that was worked out from a price table.
+	Estimated bool `json:"estimated,omitempty"`
+}
+
+// String returns the balance as a short phrase.
+func (b Balance) String() string {
+	switch {
+	case b.Used == nil:
+		return fmt.Sprintf("%s: unknown of %g used", b.Resource, b.Limit)
+	case b.Estimated:
+		return fmt.Sprintf("%s: about %.6g of %g used", b.Resource, *b.Used, b.Limit)
+	}
+	return fmt.Sprintf("%s: %.6g of %g used", b.Resource, *b.Used, b.Limit)
 }
 
 // Label implements [journal.Entry].
 func (r *Receipt) Label() journal.Label {
-	return journal.Label{Schema: "craik.capability_receipt"}
+	label := journal.Label{Schema: receiptSchema}
+	if r.Action == purgeAction {
+		label.Key = purgeAction
+	}
+	return label
 }
+
+const receiptSchema journal.Schema = "craik.capability_receipt"
 
 // Outcome is how an allowed action went.
 type Outcome struct {

@@ -1,0 +1,211 @@
+package evidence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const day = 24 * time.Hour
+
+// ResolverOptions configures a [Resolver].
+type ResolverOptions struct {
+	// Now is the clock. The default is [time.Now].
+	Now func() time.Time
+	// ShelfLives says how long evidence of each kind counts before somebody
+	// must confirm it again; zero is for ever. By default the repository's
+	// state lasts a day, command output and packages a week, and web pages,
+	// GitHub and handoffs 30 days. Files last while their lines do.
+	ShelfLives map[Kind]time.Duration
+}
+
+// Resolver sends each locator and reference to the source that it belongs to,
+// and holds every source to the same rules. It is safe for concurrent use.
+type Resolver struct {
+	sources []Source
+	now     func() time.Time
+	shelf   map[Kind]time.Duration
+}
+
+// NewResolver returns a resolver over some sources. opts may be nil.
+func NewResolver(opts *ResolverOptions, sources ...Source) *Resolver {
+	r := &Resolver{sources: sources, now: time.Now, shelf: map[Kind]time.Duration{
+		KindRepoState: day, KindCommandOutput: 7 * day, KindPackage: 7 * day,
+		KindWeb: 30 * day, KindGitHubIssue: 30 * day, KindGitHubPR: 30 * day, KindHandoff: 30 * day,
+	}}
+	if opts != nil {
+		maps.Copy(r.shelf, opts.ShelfLives)
+		if opts.Now != nil {
+			r.now = opts.Now
+		}
+	}
+	return r
+}
+
+// With returns a resolver that has more sources. Of two that claim one name or
+// scheme, the earlier has it.
+func (r *Resolver) With(sources ...Source) *Resolver {
+	wider := *r
+	wider.sources = slices.Concat(r.sources, sources)
+	return &wider
+}
+
+// Expired reports whether evidence of a kind, read at the given time, has
+// outlived its shelf life.
+func (r *Resolver) Expired(kind Kind, read time.Time) bool {
+	life := r.shelf[kind]
+	return life > 0 && r.now().Sub(read) > life
+}
+
+// Pin reads what a locator points at, and returns a reference to that content.
+func (r *Resolver) Pin(ctx context.Context, req PinRequest) (Ref, error) {
+	source := r.route(req.Locator)
+	if source == nil {
+		return Ref{}, fmt.Errorf("%w: no source reads %q", ErrUnresolved, req.Locator)
+	}
+	ref, err := source.Pin(ctx, req)
+	if err != nil {
+		return Ref{}, err
+	}
+	ref.Source = source.Describe().Name
+	if ref.Hash == "" {
+		return Ref{}, fmt.Errorf("%w: source %s did not pin %q to any content", ErrUnresolved, ref.Source, req.Locator)
+	}
+	ref.Stamp(r.now())
+	return ref, nil
+}
+
+// PinAll pins each of a task's locators, or fails at the first that does not resolve.
+func (r *Resolver) PinAll(ctx context.Context, taskID string, locators []string) ([]Ref, error) {
+	var refs []Ref
+	for _, locator := range locators {
+		ref, err := r.Pin(ctx, PinRequest{Locator: locator, TaskID: taskID})
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, ref)
+	}
+	return refs, nil
+}
+
+func (r *Resolver) route(locator string) Source {
+	schemes := []string{""}
+	if scheme, _, ok := strings.Cut(locator, ":"); ok {
+		schemes = []string{strings.ToLower(scheme), ""}
+	}
+	for _, scheme := range schemes {
+		for _, s := range r.sources {
+			if slices.Contains(s.Describe().Schemes, scheme) {
+				return s
+			}
+		}
+	}
+	return nil
+}
+
+// Probe judges each reference, asking each source once. Whatever goes wrong
+// makes a reference [Unknown], never fresh.
+func (r *Resolver) Probe(ctx context.Context, req ProbeRequest) []Probe {
+	probes := make([]Probe, len(req.Refs))
+	waiting := map[string][]int{}
+	for i, ref := range req.Refs {
+		if r.Expired(ref.Kind, ref.Metadata.IndexedAt) {
+			reason := fmt.Sprintf("it was read on %s, and %s evidence has a shelf life of %s",
+				ref.Metadata.IndexedAt.Format(time.DateOnly), ref.Kind, r.shelf[ref.Kind])
+			probes[i] = Probe{Freshness: Stale, Reason: reason, Locator: ref.Locator, Expired: true}
+			continue
+		}
+		probes[i] = Probe{Freshness: Unknown, Reason: fmt.Sprintf("the source %q is not connected", ref.Source)}
+		waiting[ref.Source] = append(waiting[ref.Source], i)
+	}
+	for _, source := range r.sources {
+		name := source.Describe().Name
+		indexes := waiting[name]
+		if len(indexes) == 0 {
+			continue
+		}
+		delete(waiting, name)
+		refs := make([]Ref, len(indexes))
+		for n, i := range indexes {
+			refs[n] = req.Refs[i]
+		}
+		answers, err := source.Probe(ctx, ProbeRequest{Refs: refs, TaskID: req.TaskID})
+		if err == nil && len(answers) != len(refs) {
+			err = fmt.Errorf("it judged %d of %d references", len(answers), len(refs))
+		}
+		for n, i := range indexes {
+			if err != nil {
+				probes[i].Reason = fmt.Sprintf("the source %q failed: %v", name, err)
+			} else {
+				probes[i] = answers[n]
+				probes[i].Freshness = Worst(answers[n : n+1])
+			}
+		}
+	}
+	return probes
+}
+
+// Offer is one source's answer to [Resolver.Gather].
+type Offer struct {
+	Source string
+	Gathered
+	// Err says why the source gave nothing.
+	Err error
+}
+
+// Gather asks all the sources at once, and returns their answers in the order
+// of the sources.
+func (r *Resolver) Gather(ctx context.Context, req GatherRequest) []Offer {
+	offers := make([]Offer, len(r.sources))
+	var group sync.WaitGroup
+	for i, source := range r.sources {
+		group.Go(func() {
+			offer := Offer{Source: source.Describe().Name}
+			if offer.Gathered, offer.Err = source.Gather(ctx, req); offer.Err != nil {
+				offer.Gathered = Gathered{}
+			}
+			offer.Excerpts = slices.Clone(offer.Excerpts)
+			for n := range offer.Excerpts {
+				offer.Excerpts[n].Ref.Source = offer.Source
+				offer.Excerpts[n].Ref.Stamp(r.now())
+			}
+			offers[i] = offer
+		})
+	}
+	group.Wait()
+	return offers
+}
+
+// ProbeByPinning implements [Source.Probe] for a source whose content stays at
+// its locator: it pins each reference again and compares the hashes.
+func ProbeByPinning(ctx context.Context, source Source, req ProbeRequest) []Probe {
+	probes := make([]Probe, len(req.Refs))
+	type reading struct {
+		ref Ref
+		err error
+	}
+	read := map[string]reading{}
+	for i, old := range req.Refs {
+		now, ok := read[old.Locator]
+		if !ok {
+			now.ref, now.err = source.Pin(ctx, PinRequest{Locator: old.Locator, TaskID: req.TaskID})
+			read[old.Locator] = now
+		}
+		switch {
+		case errors.Is(now.err, ErrUnresolved):
+			probes[i] = Probe{Freshness: Stale, Reason: now.err.Error()}
+		case now.err != nil:
+			probes[i] = Probe{Freshness: Unknown, Reason: now.err.Error()}
+		case now.ref.Hash != old.Hash:
+			probes[i] = Probe{Freshness: Stale, Reason: "the content has changed", Locator: old.Locator, Text: now.ref.Text}
+		default:
+			probes[i] = Probe{Freshness: Fresh, Locator: old.Locator}
+		}
+	}
+	return probes
+}

@@ -1,0 +1,6 @@
+package policy
+
+// Budgets bounds a task's work.
+type Budgets struct {
+	ContextTokens int `json:"context_tokens,omitempty"`
+}

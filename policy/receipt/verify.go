@@ -1,0 +1,206 @@
+package receipt
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+)
+
+// Verdict is the result of checking a ledger or an export.
+type Verdict struct {
+	OK bool `json:"ok"`
+	// Leaves counts the sealed versions that were checked: a receipt has one,
+	// and another once it has an outcome.
+	Leaves int64 `json:"leaves"`
+	// Purged counts those whose text a recorded purge rewrote.
+	Purged int `json:"purged"`
+	// BadReceipt is the first receipt that is wrong, if one can be named.
+	BadReceipt string `json:"bad_receipt,omitempty"`
+	Problem    string `json:"problem,omitempty"`
+}
+
+func (v Verdict) fail(receiptID, problem string) Verdict {
+	if receiptID != "" {
+		problem = "receipt " + receiptID + " " + problem
+	}
+	v.OK, v.BadReceipt, v.Problem = false, receiptID, problem
+	return v
+}
+
+// Verify checks every receipt against the log, and the log against the
+// checkpoints in the store and those given. Only a checkpoint that was kept
+// elsewhere can show that somebody who can write the store cut or rebuilt it.
+func (l *Ledger) Verify(ctx context.Context, kept ...Checkpoint) (Verdict, error) {
+	roots := map[int64][]tlog.Hash{}
+	for _, checkpoint := range kept {
+		said, err := checkpoint.open(l.public)
+		switch {
+		case errors.Is(err, errBadSignature):
+			return Verdict{}.fail("", err.Error()), nil
+		case err != nil:
+			return Verdict{}, err
+		case said.origin != l.origin():
+			return Verdict{}.fail("", "the checkpoint is for another project, "+said.origin), nil
+		}
+		roots[said.tree.N] = append(roots[said.tree.N], said.tree.Hash)
+	}
+	for m, err := range journal.All[mark](ctx, l.journal, journal.Filter{}) {
+		if err != nil {
+			return Verdict{}, err
+		}
+		roots[m.Size] = append(roots[m.Size], m.tree().Hash)
+	}
+
+	verdict, err := l.replay(ctx, roots)
+	if err != nil || !verdict.OK {
+		return verdict, err
+	}
+	var longest int64
+	for size := range roots {
+		longest = max(longest, size)
+	}
+	if longest > verdict.Leaves {
+		return verdict.fail("", fmt.Sprintf("the log was cut: it has %d leaves, and a checkpoint covers %d", verdict.Leaves, longest)), nil
+	}
+	return verdict, nil
+}
+
+// replay walks the leaves and the receipts side by side. Each was stored with
+// the other, so they come in the same order.
+func (l *Ledger) replay(ctx context.Context, roots map[int64][]tlog.Hash) (Verdict, error) {
+	// Whatever is appended during the walk is left for the next check.
+	newest, err := l.journal.Records(ctx, "", journal.Filter{FromVersion: 1, Newest: true, Limit: 1})
+	if err != nil || len(newest) == 0 {
+		return Verdict{OK: err == nil}, err
+	}
+	end := newest[0].Seq
+	nextReceipt, stop := iter.Pull2(l.journal.Walk(ctx, receiptSchema, journal.Filter{FromVersion: 1}))
+	defer stop()
+
+	var (
+		verdict  = Verdict{OK: true}
+		edge     frontier
+		previous Seal
+		altered  alterations
+	)
+	// An unexplained alteration may lie before whatever ends the walk.
+	fail := func(receiptID, problem string) (Verdict, error) {
+		if altered.first() != "" && !l.purgedLater(ctx, &altered) {
+			return verdict.fail(altered.first(), wasEdited), nil
+		}
+		return verdict.fail(receiptID, problem), nil
+	}
+	for record, err := range l.journal.Walk(ctx, new(leaf).Label().Schema, journal.Filter{FromVersion: 1}) {
+		if err != nil {
+			return Verdict{}, err
+		}
+		if record.Seq > end {
+			break
+		}
+		payload, err, _ := nextReceipt()
+		if err != nil {
+			return Verdict{}, err
+		}
+		var sealed leaf
+		switch {
+		case json.Unmarshal(record.Body, &sealed) != nil:
+			return fail(payload.ID, "has a damaged leaf")
+		case int64(sealed.Version) != edge.Size+1 && payload.ID != sealed.ReceiptID:
+			return fail(payload.ID, "lost its place in the log")
+		case int64(sealed.Version) != edge.Size+1:
+			return fail(sealed.ReceiptID, fmt.Sprintf("does not follow leaf %d: what stood there was deleted or moved", edge.Size))
+		case edge.Size > 0 && sealed.Previous != previous.hash():
+			return fail(previous.ReceiptID, "was sealed again after the log had moved on")
+		case payload.ID != sealed.ReceiptID || payload.Version != sealed.ReceiptVersion:
+			return fail(sealed.ReceiptID, "was deleted, or is out of order")
+		}
+		if !altered.note(sealed.Seal, payload.Body) {
+			return fail(sealed.ReceiptID, wasEdited)
+		}
+		if misfiled(payload) {
+			return fail(sealed.ReceiptID, "was filed under another task or run")
+		}
+		previous = sealed.Seal
+		edge.add(sealed.hash())
+		verdict.Leaves = edge.Size
+		for _, root := range roots[edge.Size] {
+			if root != edge.tree().Hash {
+				return fail("", fmt.Sprintf("the log was rebuilt: its first %d leaves do not match a checkpoint", edge.Size))
+			}
+		}
+	}
+	stray, err, ok := nextReceipt()
+	if err != nil {
+		return Verdict{}, err
+	}
+	if ok && stray.Seq <= end {
+		return fail(stray.ID, "is not in the log")
+	}
+	if id := altered.first(); id != "" {
+		return verdict.fail(id, wasEdited), nil
+	}
+	verdict.Purged = altered.explained
+	return verdict, nil
+}
+
+const wasEdited = "was edited: its text does not match the log"
+
+// misfiled reports whether a record's index disagrees with its sealed text,
+// which would hide it from a list of its task's receipts.
+func misfiled(record journal.Record) bool {
+	var header journal.Header
+	return json.Unmarshal(record.Body, &header) != nil || header.TaskID != record.TaskID || header.RunID != record.RunID
+}
+
+// purgedLater looks past a broken place for the purges that explain what was
+// altered before it, so that a purged receipt is not blamed.
+func (l *Ledger) purgedLater(ctx context.Context, altered *alterations) bool {
+	for record, err := range l.journal.Walk(ctx, receiptSchema, journal.Filter{Key: purgeAction}) {
+		if err == nil {
+			altered.explain(record.Body)
+		}
+	}
+	return altered.first() == ""
+}
+
+// alterations tracks the receipts whose text differs from what was sealed,
+// until a later purge accounts for exactly the text that they have now.
+type alterations struct {
+	open      []Rewrite
+	explained int
+}
+
+// note compares a payload with its seal, and reports whether it is still a receipt.
+func (a *alterations) note(seal Seal, body []byte) bool {
+	if hash := evidence.Digest(string(body)); hash != seal.PayloadHash {
+		a.open = append(a.open, Rewrite{ReceiptID: seal.ReceiptID, Version: seal.ReceiptVersion, Hash: hash})
+		return json.Valid(body)
+	}
+	a.explain(body)
+	return true
+}
+
+func (a *alterations) explain(body []byte) {
+	var r Receipt
+	if len(a.open) == 0 || json.Unmarshal(body, &r) != nil {
+		return
+	}
+	before := len(a.open)
+	a.open = slices.DeleteFunc(a.open, func(w Rewrite) bool { return slices.Contains(r.Purged, w) })
+	a.explained += before - len(a.open)
+}
+
+func (a *alterations) first() string {
+	if len(a.open) == 0 {
+		return ""
+	}
+	return a.open[0].ReceiptID
+}
