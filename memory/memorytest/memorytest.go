@@ -1,0 +1,61 @@
+// Package memorytest checks that a backend keeps the contracts of
+// [memory.Store] and [journal.Store], and measures it.
+//
+// A backend's tests call the suite for each interface that it implements:
+//
+//	func TestStore(t *testing.T) {
+//		memorytest.TestStore(t, func(t *testing.T) memory.Store { return open(t) })
+//	}
+//
+// The function is called once for each subtest, and registers its own clean-up.
+// The store need not be empty: every subtest works in projects of its own.
+package memorytest
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+)
+
+// racers is how many goroutines use a store at once.
+const racers = 8
+
+// awkward is text that means something to a query language.
+var awkward = []string{
+	`'; DROP TABLE records; --`, `"`, `%`, `_`, `\`, `*`, `a OR b`, `NEAR(a b)`, `value:x`, `^a -b +c`, `(`, `{}`,
+	`$1 ?`, `a & !b | c:*`, `a/b?c=d#e`, "two\r\nlines", "数据 🙂",
+}
+
+func newProject() string { return "example.com/Team/" + journal.NewID("project") }
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Errorf("got the error %v, want one that wraps %q", err, want)
+	}
+}
+
+func same[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func cancelled(t *testing.T) context.Context {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	return ctx
+}

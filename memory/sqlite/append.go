@@ -1,0 +1,73 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+)
+
+// Append implements [journal.Store]. A batch with purges rewrites the whole file,
+// and other writers wait for that. If only the rewriting fails, the batch is
+// stored and the error says so; purging again finishes the job.
+func (s *Store) Append(ctx context.Context, batch journal.Batch) error {
+	named := make(map[[2]string]bool, len(batch.Records))
+	for _, r := range batch.Records {
+		name := [2]string{string(r.Schema), r.ID}
+		if named[name] {
+			return fmt.Errorf("the batch names %s %s twice", r.Schema, r.ID)
+		}
+		named[name] = true
+	}
+	return s.write(ctx, func(c *conn) error {
+		err := c.commit(func() error { return c.appendBatch(batch) })
+		if err != nil || len(batch.Purges) == 0 {
+			return err
+		}
+		return c.scrub()
+	})
+}
+
+func (c *conn) appendBatch(batch journal.Batch) error {
+	project, err := c.addProject(batch.Project)
+	if err != nil {
+		return err
+	}
+	for _, r := range batch.Purges {
+		if err := c.purge(project, r); err != nil {
+			return err
+		}
+	}
+	for _, r := range batch.Records {
+		if err := c.appendRecord(project, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *conn) appendRecord(project int64, r journal.Record) error {
+	var seq int64
+	var latest int
+	err := c.query("SELECT seq, version FROM records WHERE project = ? AND schema = ? AND id = ? ORDER BY version DESC",
+		[]any{project, string(r.Schema), r.ID}, func(row *sqlite3.Stmt) bool {
+			seq, latest = row.ColumnInt64(0), row.ColumnInt(1)
+			return false
+		})
+	if err != nil {
+		return err
+	}
+	if r.Version != latest+1 {
+		return fmt.Errorf("version %d of %s %s does not follow %d: %w", r.Version, r.Schema, r.ID, latest, journal.ErrConflict)
+	}
+	if latest > 0 {
+		if err := c.exec("UPDATE records SET latest = 0 WHERE seq = ?", seq); err != nil {
+			return err
+		}
+	}
+	return c.exec(`INSERT INTO records (project, schema, id, version, latest, task, run, key, state, body)
+		VALUES (?, ?, ?, ?, 1, ?, ?, ?, ?, ?)`,
+		project, string(r.Schema), r.ID, r.Version, label(r.TaskID), label(r.RunID), label(r.Key), label(r.State), r.Body)
+}

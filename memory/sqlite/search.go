@@ -1,0 +1,198 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/craik-sdk/craik-go/internal/words"
+	"github.com/craik-sdk/craik-go/memory"
+)
+
+// These bound the work of a search, however many facts there are.
+const (
+	// A search reads so many index entries, and some more for each word.
+	baseEntries, entriesPerWord = 4000, 200
+	// If that leaves words unread, it reads so many facts more than it returns.
+	spareFacts = 100
+	// It also asks for the facts that hold all of up to so many words.
+	jointWords = 8
+)
+
+// Search implements [memory.Store]. The ranking is exact until the text's words
+// are held by thousands of facts. Beyond that, the rarer words choose a short
+// list, together with the facts that hold every word, and all the words rank it.
+func (s *Store) Search(ctx context.Context, req memory.SearchRequest) ([]memory.Fact, error) {
+	var facts []memory.Fact
+	err := s.read(ctx, func(c *conn) error {
+		project, err := c.project(req.Project)
+		if project == 0 || req.Limit <= 0 {
+			return err
+		}
+		terms, err := c.weigh(termPrefix(project), words.Query(req.Text))
+		if len(terms) == 0 {
+			return err
+		}
+		if err := c.loadFTS(); err != nil {
+			return err
+		}
+		hits, err := c.rank(terms, req.Limit)
+		if err != nil {
+			return err
+		}
+		facts, err = c.facts(hits)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return facts, nil
+}
+
+// term is a word of the query that some facts hold.
+type term struct {
+	text            string
+	holders, weight int
+}
+
+// hit is a fact, with the weight of the terms that it is known to hold.
+type hit struct {
+	posting
+	weight int
+}
+
+// weigh returns the terms for the query's words, rarest first. FTS5's own ranking
+// is of no use here: it reads every entry of a term just to count them.
+func (c *conn) weigh(prefix string, query []string) ([]term, error) {
+	const count = "SELECT facts FROM term_counts WHERE term = ?"
+	total, err := c.number(count, prefix)
+	if err != nil {
+		return nil, err
+	}
+	var terms []term
+	for _, word := range query {
+		holders, err := c.number(count, prefix+word)
+		if err != nil {
+			return nil, err
+		}
+		if holders > 0 {
+			terms = append(terms, term{prefix + word, int(holders), words.Weight(int(holders), int(total))})
+		}
+	}
+	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.holders, b.holders) })
+	return terms, nil
+}
+
+func (c *conn) rank(terms []term, limit int) ([]hit, error) {
+	weights := map[posting]int{}
+	budget, exact := baseEntries+entriesPerWord*len(terms), true
+	for _, t := range terms {
+		if t.holders > budget {
+			if exact = false; len(weights) >= limit {
+				break
+			}
+		}
+		most := max(budget, limit)
+		if err := c.holders([]term{t}, most, func(p posting) { weights[p] += t.weight }); err != nil {
+			return nil, err
+		}
+		budget -= t.holders
+	}
+	if exact || len(terms) == 1 {
+		return best(weights, limit), nil
+	}
+
+	joint, jointWeight := terms[:min(len(terms), jointWords)], 0
+	for _, t := range joint {
+		jointWeight += t.weight
+	}
+	if err := c.holders(joint, max(baseEntries, limit), func(p posting) { weights[p] = max(weights[p], jointWeight) }); err != nil {
+		return nil, err
+	}
+	weights, err := c.reweigh(best(weights, min(limit, len(weights))+spareFacts), terms)
+	return best(weights, limit), err
+}
+
+// holders calls each for the newest facts that hold all of the terms.
+func (c *conn) holders(terms []term, most int, each func(posting)) error {
+	// A term has no ASCII but letters and digits, so it cannot end its quotes.
+	var match strings.Builder
+	for _, t := range terms {
+		match.WriteString(`"` + t.text + `" `)
+	}
+	return c.query("SELECT rowid FROM fact_index WHERE fact_index MATCH ? ORDER BY rowid DESC",
+		[]any{match.String()}, func(row *sqlite3.Stmt) bool {
+			each(posting(row.ColumnInt64(0)))
+			most--
+			return most > 0
+		})
+}
+
+// reweigh returns the weight of all the terms that each hit holds.
+func (c *conn) reweigh(hits []hit, terms []term) (map[posting]int, error) {
+	weightOf := make(map[string]int, len(terms))
+	for _, t := range terms {
+		weightOf[t.text] = t.weight
+	}
+	weights := make(map[posting]int, len(hits))
+	for _, h := range hits {
+		err := c.query("SELECT terms FROM facts WHERE number = ?", []any{h.number()}, func(row *sqlite3.Stmt) bool {
+			sum := 0
+			for text := range strings.SplitSeq(row.ColumnText(0), " ") {
+				sum += weightOf[text]
+			}
+			weights[h.posting] = sum
+			return false
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return weights, nil
+}
+
+// best returns the n highest scores, and of equal ones the newer fact first.
+func best(weights map[posting]int, n int) []hit {
+	order := func(a, b hit) int {
+		return cmp.Or(
+			cmp.Compare(words.Score(b.weight, b.size()), words.Score(a.weight, a.size())),
+			cmp.Compare(b.posting, a.posting))
+	}
+	var hits []hit
+	trimmed := false
+	for p, weight := range weights {
+		// Most fall short of the nth so far, and need no sorting.
+		if h := (hit{p, weight}); !trimmed || order(h, hits[n-1]) < 0 {
+			hits = append(hits, h)
+		}
+		if len(hits)/2 >= n {
+			slices.SortFunc(hits, order)
+			hits, trimmed = hits[:n], true
+		}
+	}
+	slices.SortFunc(hits, order)
+	return hits[:min(len(hits), n)]
+}
+
+func (c *conn) facts(hits []hit) ([]memory.Fact, error) {
+	facts := make([]memory.Fact, len(hits))
+	for i, h := range hits {
+		var body []byte
+		err := c.query("SELECT body FROM facts WHERE number = ?", []any{h.number()}, func(row *sqlite3.Stmt) bool {
+			body = row.ColumnBlob(0, nil)
+			return false
+		})
+		if err != nil {
+			return nil, err
+		}
+		if err := json.Unmarshal(body, &facts[i]); err != nil {
+			return nil, fmt.Errorf("%w: fact %d: %w", sqlite3.CORRUPT, h.number(), err)
+		}
+	}
+	return facts, nil
+}
