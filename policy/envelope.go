@@ -1,6 +1,12 @@
 package policy
 
-import "github.com/craik-sdk/craik-go/evidence/journal"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/shell"
+)
 
 // Profile says what happens to an action that nothing forbids and nothing grants.
 type Profile string
@@ -26,10 +32,44 @@ type Envelope struct {
 	// Secrets lists globs of files that need a grant to read, beside the
 	// built-in ones.
 	Secrets []string `json:"secrets,omitempty"`
+	// Budgets and Classes are enforced by a [Gate], not by [Envelope.Decide].
+	Budgets Budgets `json:"budgets,omitzero"`
+	Classes Classes `json:"classes,omitzero"`
 }
 
 // Label implements [journal.Entry].
 func (e *Envelope) Label() journal.Label { return journal.Label{Schema: "craik.policy_envelope"} }
+
+// Check names each profile, glob and pattern that is not valid. An empty
+// profile is [Strict].
+func (e *Envelope) Check() error {
+	var errs []error
+	switch e.Profile {
+	case "", Strict, Automation, TrustedLocal:
+	default:
+		errs = append(errs, fmt.Errorf("unknown profile %q: use %s, %s or %s", e.Profile, Strict, Automation, TrustedLocal))
+	}
+	for _, g := range e.Grants {
+		if err := g.checkTarget(); err != nil {
+			errs = append(errs, fmt.Errorf("%s grant %q: %w", g.Capability, g.Target, err))
+		}
+	}
+	for _, glob := range e.Immutable {
+		err := checkPathGlob(glob)
+		if err == nil && shell.IsAbs(glob) {
+			err = errors.New("the glob is absolute: write it from the repository's root, as in docs/adr/**")
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("immutable path %q: %w", glob, err))
+		}
+	}
+	for _, glob := range e.Secrets {
+		if err := checkPathGlob(glob); err != nil {
+			errs = append(errs, fmt.Errorf("secret file %q: %w", glob, err))
+		}
+	}
+	return errors.Join(errs...)
+}
 
 // Workspace is where actions take place.
 type Workspace struct {

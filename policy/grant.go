@@ -1,9 +1,15 @@
 package policy
 
 import (
+	"errors"
+	"path"
+	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/shell"
 )
 
 // Grant gives one task one capability over the targets that match a pattern.
@@ -37,3 +43,38 @@ func Tool(name string) Grant { return Grant{Capability: Capability(name), Target
 
 // String returns the grant as "capability target".
 func (g Grant) String() string { return string(g.Capability) + " " + g.Target }
+
+// holdsFor reports whether the grant is in force for a task.
+func (g *Grant) holdsFor(taskID string, now time.Time) bool {
+	return (g.TaskID == "" || g.TaskID == taskID) && (g.ExpiresAt.IsZero() || now.Before(g.ExpiresAt))
+}
+
+func (g *Grant) checkTarget() error {
+	switch {
+	case g.Capability == "":
+		return errors.New("it names no capability")
+	case g.Target == "":
+		return errors.New(`it has no target: use "*" for every one`)
+	case g.Capability == ShellExecute:
+		return shell.CheckPattern(g.Target)
+	case g.Capability == RepoRead || g.Capability == RepoWrite:
+		return checkPathGlob(g.Target)
+	case g.Capability == NetworkAccess && strings.ContainsAny(g.Target, "/ "):
+		return errors.New(`it is not a host: use one such as "example.com" or "*.example.com"`)
+	}
+	return nil
+}
+
+func checkPathGlob(glob string) error {
+	switch {
+	case strings.TrimSpace(glob) == "":
+		return errors.New("the glob is empty")
+	case !doublestar.ValidatePattern(glob):
+		return errors.New("the glob is malformed: close each [ and {, or put a backslash before it")
+	case leavesRoot(path.Clean(glob)):
+		return errors.New("the glob leaves the repository: only a grant can do that, with an absolute path")
+	case strings.HasPrefix(glob, "~/"):
+		return errors.New("~ is not expanded in a glob: write the path in full")
+	}
+	return nil
+}

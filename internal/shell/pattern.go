@@ -1,0 +1,180 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// A pattern is a list of words, quoted as in a shell. An unquoted * stands for
+// any text within one argument, and a last word * for any further arguments.
+// Patterns are read on every decision, so they have a scanner of their own that
+// stops at the first word that differs.
+
+// nextWord cuts the first word off a pattern, in the form that [Wildcard] takes.
+func nextWord(pattern string) (word, rest string, err error) {
+	plain := 0
+	for plain < len(pattern) && isPlain(pattern[plain]) {
+		plain++
+	}
+	if plain == len(pattern) || pattern[plain] == ' ' {
+		return pattern[:plain], strings.TrimLeft(pattern[plain:], " \t"), nil
+	}
+	var b strings.Builder
+	var quote byte
+	for i := 0; i < len(pattern); i++ {
+		c, literal := pattern[i], quote != 0
+		switch {
+		case c == quote && literal:
+			quote = 0
+			continue
+		case quote == '\'':
+		case c == '\\' && i+1 < len(pattern) && (quote == 0 || strings.IndexByte("\"\\$`", pattern[i+1]) >= 0):
+			i++
+			c, literal = pattern[i], true
+		case c == '$' || c == '`':
+			return "", "", fmt.Errorf("nothing is expanded in a pattern, so %q must be in single quotes", c)
+		case literal:
+		case c == '\'' || c == '"':
+			quote = c
+			continue
+		case c == ' ' || c == '\t':
+			return b.String(), strings.TrimLeft(pattern[i:], " \t"), nil
+		case strings.IndexByte(";&|<>()\n", c) >= 0:
+			return "", "", fmt.Errorf("a pattern is one command, without %q: give each command its own pattern", c)
+		}
+		if c == '\\' || c == '*' && literal {
+			b.WriteByte('\\')
+		}
+		b.WriteByte(c)
+	}
+	if quote != 0 {
+		return "", "", fmt.Errorf("%c is not closed", quote)
+	}
+	return b.String(), "", nil
+}
+
+func isPlain(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '*' <= c && c <= ':' || c == '_' || c == '=' || c == '@'
+}
+
+// CheckPattern says what is wrong with a pattern.
+func CheckPattern(pattern string) (err error) {
+	if pattern = strings.TrimSpace(pattern); pattern == "" {
+		return errors.New("it is empty")
+	}
+	for pattern != "" && err == nil {
+		_, pattern, err = nextWord(pattern)
+	}
+	return err
+}
+
+// matchWords compares a pattern with the words of a command, and counts the
+// leading words that the pattern spells out.
+func matchWords(pattern string, prefix, args []string) (spelled int, ok bool) {
+	total := len(prefix) + len(args)
+	for i := 0; ; i++ {
+		if pattern == "" {
+			return spelled, i == total
+		}
+		if pattern == "*" {
+			return spelled, i == 0 || i > len(prefix)
+		}
+		if i == total {
+			return 0, false
+		}
+		var arg string
+		if i < len(prefix) {
+			arg = prefix[i]
+		} else {
+			arg = args[i-len(prefix)]
+		}
+		if c := pattern[0]; c != '*' && isPlain(c) && (arg == "" || arg[0] != c) {
+			return 0, false
+		}
+		word, rest, err := nextWord(pattern)
+		if err != nil || !Wildcard(word, arg) {
+			return 0, false
+		}
+		if spelled == i && (word == Escape(arg)) {
+			spelled++
+		}
+		pattern = rest
+	}
+}
+
+// Match reports whether a pattern covers the step, and how many of its leading
+// Args the pattern spells out. A pattern that names only a wrapper does not
+// cover what is wrapped.
+func (s *Step) Match(pattern string) (spelled int, ok bool) {
+	pattern = strings.TrimSpace(pattern)
+	if !s.Altered {
+		if spelled, ok = matchWords(pattern, nil, s.Args); ok || len(s.Prefix) == 0 {
+			return spelled, ok
+		}
+	}
+	spelled, ok = matchWords(pattern, s.Prefix, s.Args)
+	return max(spelled-len(s.Prefix), 0), ok
+}
+
+// Pattern returns the pattern that covers this step and no other.
+func (s *Step) Pattern() string {
+	var words []string
+	if s.Altered {
+		words = append(words, s.Prefix...)
+	}
+	words = append(words, s.Args...)
+	for i, word := range words {
+		if word == "" || strings.ContainsFunc(word, func(r rune) bool { return r == '*' || r > '~' || !isPlain(byte(r)) }) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// Wildcard matches text against a pattern in which * stands for anything and a
+// backslash makes the next byte literal.
+func Wildcard(pattern, text string) bool {
+	p, t, star, mark := 0, 0, -1, 0
+	for t < len(text) {
+		if p < len(pattern) && pattern[p] == '*' {
+			p++
+			star, mark = p, t
+			continue
+		}
+		if p+1 < len(pattern) && pattern[p] == '\\' {
+			p++
+		}
+		switch {
+		case p < len(pattern) && pattern[p] == text[t]:
+			p++
+			t++
+		case star < 0:
+			return false
+		default:
+			mark++
+			p, t = star, mark
+		}
+	}
+	return strings.Trim(pattern[p:], "*") == ""
+}
+
+// Escape returns the [Wildcard] pattern that matches only text.
+func Escape(text string) string { return escape(text, `*\`) }
+
+// EscapeGlob returns the glob that matches only name.
+func EscapeGlob(name string) string { return escape(name, `*?[]{}\`) }
+
+func escape(text, special string) string {
+	if !strings.ContainsAny(text, special) {
+		return text
+	}
+	var b strings.Builder
+	for i := range len(text) {
+		if strings.IndexByte(special, text[i]) >= 0 {
+			b.WriteByte('\\')
+		}
+		b.WriteByte(text[i])
+	}
+	return b.String()
+}
