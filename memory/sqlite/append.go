@@ -11,7 +11,7 @@ import (
 
 // Append implements [journal.Store]. A batch with purges rewrites the whole file,
 // and other writers wait for that. If only the rewriting fails, the batch is
-// stored and the error says so; purging again finishes the job.
+// stored and the error says so; the next [Open] finishes the job.
 func (s *Store) Append(ctx context.Context, batch journal.Batch) error {
 	named := make(map[[2]string]bool, len(batch.Records))
 	for _, r := range batch.Records {
@@ -22,11 +22,7 @@ func (s *Store) Append(ctx context.Context, batch journal.Batch) error {
 		named[name] = true
 	}
 	return s.write(ctx, func(c *conn) error {
-		err := c.commit(func() error { return c.appendBatch(batch) })
-		if err != nil || len(batch.Purges) == 0 {
-			return err
-		}
-		return c.scrub()
+		return c.commitAndScrub(func() (bool, error) { return len(batch.Purges) > 0, c.appendBatch(batch) })
 	})
 }
 

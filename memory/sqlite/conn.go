@@ -39,15 +39,18 @@ func connect(ctx context.Context, f *file) (*conn, error) {
 	db.SetInterrupt(ctx)
 	// SQLite does not wait for the lock when it switches a new file to its
 	// write-ahead log, so of several first openers some must try again.
-	for start := time.Now(); ; time.Sleep(rand.N(5 * time.Millisecond)) {
-		if err = c.setUp(); !errors.Is(err, sqlite3.BUSY) || time.Since(start) > patience {
-			break
-		}
-	}
-	if err != nil {
+	if err := retryBusy(patience, c.setUp); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	return c, nil
+}
+
+func retryBusy(wait time.Duration, try func() error) error {
+	for start := time.Now(); ; time.Sleep(rand.N(5 * time.Millisecond)) {
+		if err := try(); !errors.Is(err, sqlite3.BUSY) || time.Since(start) >= wait {
+			return err
+		}
+	}
 }
 
 func (c *conn) setUp() error {

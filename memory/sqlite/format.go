@@ -27,8 +27,6 @@ var migrations = [...]string{`
 	CREATE INDEX by_key ON records (project, schema, key, latest) WHERE key IS NOT NULL;
 	CREATE INDEX by_state ON records (project, schema, state, latest) WHERE state IS NOT NULL;
 
-	CREATE TABLE purged (project INTEGER, id TEXT, PRIMARY KEY (project, id)) STRICT, WITHOUT ROWID;
-
 	CREATE TABLE facts (
 		number INTEGER PRIMARY KEY, project INTEGER NOT NULL, id TEXT NOT NULL,
 		version INTEGER NOT NULL, terms TEXT NOT NULL, body BLOB,
@@ -36,6 +34,9 @@ var migrations = [...]string{`
 	) STRICT;
 	CREATE TABLE term_counts (term TEXT PRIMARY KEY, facts INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 	CREATE VIRTUAL TABLE fact_index USING fts5 (terms, content='', detail=none, columnsize=0, tokenize=ascii);
+
+	CREATE TABLE purged_facts (number INTEGER PRIMARY KEY) STRICT;
+	CREATE TABLE scrubs_due (number INTEGER PRIMARY KEY) STRICT;
 `}
 
 // upgrade brings the file to the current format, all at once or not at all. A new

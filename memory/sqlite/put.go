@@ -38,11 +38,11 @@ func (s *Store) Put(ctx context.Context, req memory.PutRequest) error {
 		if err := c.loadFTS(); err != nil {
 			return err
 		}
-		p := publication{conn: c, counts: map[string]int{}}
-		if err := c.commit(func() error { return p.putAll(req) }); err != nil || !p.replacedPurged {
-			return err
-		}
-		return c.scrub()
+		return c.commitAndScrub(func() (bool, error) {
+			p := publication{conn: c, counts: map[string]int{}}
+			err := p.putAll(req)
+			return p.replacedPurged, err
+		})
 	})
 }
 
@@ -107,7 +107,7 @@ func (p *publication) put(fact memory.Fact) error {
 		err = p.exec("INSERT INTO facts (project, id, version, terms, body) VALUES (?, ?, ?, ?, ?)",
 			p.project, fact.ProposalID, fact.Version, terms, body)
 		number = p.db.LastInsertRowID()
-	} else if err = p.exec("DELETE FROM purged WHERE project = ? AND id = ?", p.project, fact.ProposalID); err == nil {
+	} else if err = p.exec("DELETE FROM purged_facts WHERE number = ?", number); err == nil {
 		p.replacedPurged = p.replacedPurged || p.db.Changes() > 0
 		err = p.exec("UPDATE facts SET version = ?, terms = ?, body = ? WHERE number = ?", fact.Version, terms, body, number)
 	}

@@ -64,7 +64,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		err = s.file.claim()
 	}
 	if err == nil {
-		err = s.use(ctx, func(*conn) error { return nil })
+		err = s.use(ctx, (*conn).resumeScrub)
 	}
 	if err != nil {
 		return nil, s.explain(ctx, err)
