@@ -1,0 +1,293 @@
+package codeindex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// settle is how old a change must be for its stamp to be trusted. A second
+	// edit within one tick of the file system's clock would leave it the same.
+	settle = 2 * time.Second
+	// progressStep is how many files are indexed between reports of progress.
+	progressStep = 200
+	maxWorkers   = 8
+)
+
+// status is what the file system says of a file.
+type status struct {
+	kind    fs.FileMode
+	size    int64
+	changed time.Time
+	inode   uint64
+}
+
+// document is a file of the work tree on its way through a search.
+type document struct {
+	File
+	syntax syntax
+	flaw   Flaw
+	ledgerLine
+	*entry
+}
+
+// variety is what a file's record depends on beside its content.
+func (d *document) variety() string {
+	if d.Keep {
+		return string(d.syntax) + "+"
+	}
+	return string(d.syntax)
+}
+
+// index is the store as one query sees it.
+type index struct {
+	opts  Options
+	root  *os.Root
+	query *query
+	store store
+
+	mu      sync.Mutex
+	entries map[key]*entry
+}
+
+func (x *index) find(k key) *entry {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.entries[k]
+}
+
+func (x *index) add(r record) (*entry, error) {
+	e := r.match(x.query)
+	x.mu.Lock()
+	x.entries[r.key()] = e
+	x.mu.Unlock()
+	return e, x.store.add(r)
+}
+
+// corpus is everything that a ranking is made from.
+type corpus struct {
+	docs []document
+	// commits are newest first.
+	commits    []*entry
+	historyErr error
+}
+
+// refresh brings the index up to date with the work tree and its history.
+func (x *index) refresh(ctx context.Context, list func() ([]File, error)) (*corpus, error) {
+	var (
+		c   corpus
+		ids []string
+		old ledger
+		wg  sync.WaitGroup
+	)
+	name := ledgerName(x.opts.Dir, x.opts.Root)
+	wg.Go(func() { ids, c.historyErr = recentCommits(ctx, x.opts.Root) })
+	if x.opts.Dir != "" {
+		wg.Go(func() {
+			old = readLedger(name)
+			x.store.scan(func(r record) { x.entries[r.key()] = r.match(x.query) })
+		})
+	}
+	files, err := list()
+	c.docs = x.survey(ctx, files)
+	wg.Wait()
+	if err != nil {
+		return nil, err
+	}
+
+	var commits ledger
+	var storeErr error
+	wg.Go(func() { commits, storeErr = x.indexCommits(ctx, &c, ids) })
+	err = x.indexFiles(ctx, c.docs, old)
+	wg.Wait()
+	// What was indexed before a cancellation is kept for the next try.
+	err = errors.Join(err, storeErr, x.store.flush())
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+
+	now := slices.Grow(commits, len(c.docs))
+	for i := range c.docs {
+		if c.docs[i].entry != nil {
+			now = append(now, c.docs[i].ledgerLine)
+		}
+	}
+	if err == nil && x.opts.Dir != "" && (x.store.damaged || !slices.Equal(old, now)) {
+		if err = now.write(name); err == nil {
+			err = x.store.tidy(x.sizeOf)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("write the search index in %s: %w", x.opts.Dir, err)
+	}
+	return &c, nil
+}
+
+func (x *index) sizeOf(k key) int {
+	if e := x.entries[k]; e != nil {
+		return e.size
+	}
+	return 0
+}
+
+// survey learns what it can of each file without opening it.
+func (x *index) survey(ctx context.Context, files []File) []document {
+	docs := make([]document, len(files))
+	settled := time.Now().Add(-settle)
+	parallel(ctx, len(files), func() func(int) {
+		return func(i int) {
+			d := &docs[i]
+			d.File, d.syntax = files[i], syntaxOf(files[i].Path)
+			st, err := lstat(x.opts.Root + "/" + d.Path)
+			switch {
+			case err != nil:
+				d.flaw = flawOf(err)
+			case st.kind == fs.ModeSymlink:
+				d.flaw = Link
+			case st.kind == fs.ModeDir:
+				d.flaw = Missing
+			case st.kind != 0:
+				d.flaw = Unreadable
+			case st.size > d.syntax.maxSize():
+				d.flaw = TooLarge
+			case st.changed.Before(settled):
+				d.stamp = mix(hash(d.Path), hash(d.variety()), uint64(st.size), uint64(st.changed.UnixNano()), st.inode)
+			}
+		}
+	})
+	return docs
+}
+
+func flawOf(err error) Flaw {
+	if errors.Is(err, fs.ErrNotExist) {
+		return Missing
+	}
+	return Unreadable
+}
+
+// indexFiles gives every readable file its entry.
+func (x *index) indexFiles(ctx context.Context, docs []document, old ledger) error {
+	known := make(map[uint64]key, len(old))
+	for _, line := range old {
+		known[line.stamp] = line.key
+	}
+	delete(known, 0)
+	var todo []*document
+	for i := range docs {
+		if d := &docs[i]; d.flaw == 0 {
+			d.key = known[d.stamp]
+			if d.entry = x.find(d.key); d.entry == nil {
+				todo = append(todo, d)
+			} else {
+				d.flaw = d.entry.flaw
+			}
+		}
+	}
+
+	var (
+		mu     sync.Mutex
+		done   int
+		failed error
+	)
+	parallel(ctx, len(todo), func() func(int) {
+		terms := bag{}
+		return func(i int) {
+			err := x.indexFile(terms, todo[i])
+			mu.Lock()
+			defer mu.Unlock()
+			if done++; failed == nil {
+				failed = err
+			}
+			if x.opts.Progress != nil && len(todo) > progressStep && (done%progressStep == 0 || done == len(todo)) {
+				x.opts.Progress(done, len(todo))
+			}
+		}
+	})
+	return failed
+}
+
+func (x *index) indexFile(terms bag, d *document) (err error) {
+	data, flaw := x.read(d)
+	if d.flaw = flaw; flaw != 0 {
+		return nil
+	}
+	d.key = keyOf(d.variety(), data)
+	if d.entry = x.find(d.key); d.entry == nil {
+		d.entry, err = x.add(analyze(terms, d, data))
+	}
+	d.flaw = d.entry.flaw
+	return err
+}
+
+// read goes through the root, so no link on the way can lead outside it.
+func (x *index) read(d *document) ([]byte, Flaw) {
+	f, err := x.root.Open(filepath.FromSlash(d.Path))
+	if err != nil {
+		return nil, flawOf(err)
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, Unreadable
+	}
+	if info.Size() > d.syntax.maxSize() {
+		return nil, TooLarge
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(f, data); err != nil {
+		return nil, Unreadable
+	}
+	return data, 0
+}
+
+// indexCommits fills in the corpus's history and returns the records it uses.
+func (x *index) indexCommits(ctx context.Context, c *corpus, ids []string) (ledger, error) {
+	used := make(ledger, len(ids))
+	var todo []string
+	for i, id := range ids {
+		if used[i].key = commitKey(id); x.find(used[i].key) == nil {
+			todo = append(todo, id)
+		}
+	}
+	if len(todo) > 0 && c.historyErr == nil {
+		var records []record
+		records, c.historyErr = readCommits(ctx, x.opts.Root, todo)
+		for _, r := range records {
+			if _, err := x.add(r); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, line := range used {
+		if e := x.find(line.key); e != nil && c.historyErr == nil {
+			c.commits = append(c.commits, e)
+		}
+	}
+	return used, nil
+}
+
+// parallel does n jobs, or fewer if ctx ends. Each goroutine calls worker once,
+// for a function that may keep state of its own.
+func parallel(ctx context.Context, n int, worker func() func(job int)) {
+	var next atomic.Int64
+	var wg sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0), maxWorkers) {
+		wg.Go(func() {
+			do := worker()
+			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	wg.Wait()
+}

@@ -1,0 +1,114 @@
+// Package codeindex ranks the files of a git work tree for a task.
+//
+// The index holds one record for each file's content and each recent commit: the
+// hashes of its words, with counts. A search streams through the records, which
+// costs less than asking the file system what changed, and then reads the best
+// files closely. docs/ranking.md describes the signals.
+package codeindex
+
+import (
+	"context"
+	"os"
+)
+
+// File is a file to rank.
+type File struct {
+	// Path is slash-separated and relative to the root.
+	Path string
+	// Keep ranks the file even if its content shows that it was generated.
+	Keep bool
+}
+
+// Flaw is why a file could not be ranked.
+type Flaw uint8
+
+// The flaws. Records hold their numbers.
+const (
+	Binary Flaw = iota + 1
+	Generated
+	TooLarge
+	Link
+	Missing
+	Unreadable
+)
+
+// Options says what to search.
+type Options struct {
+	// Root is the work tree.
+	Root string
+	// Dir keeps the index between searches, if it is set.
+	Dir string
+	// Progress, if set, hears how a long indexing goes, one call at a time.
+	Progress func(done, total int)
+}
+
+// Ranking is the result of a search. It holds the work tree open until Close.
+type Ranking struct {
+	// Paths are the files that bear on the task, best first.
+	Paths []string
+	// Flaws has the files that could not be ranked.
+	Flaws map[string]Flaw
+	// HistoryErr says why commits played no part, if they could not be read.
+	HistoryErr error
+
+	*ranker
+}
+
+// Search ranks files for a task. It calls list once, while it loads the index.
+// The result depends on the task, the files and the commits, and never on what
+// the index held before.
+func Search(ctx context.Context, task string, list func() ([]File, error), opts Options) (*Ranking, error) {
+	root, err := os.OpenRoot(opts.Root)
+	if err != nil {
+		return nil, err
+	}
+	x := &index{opts: opts, root: root, query: newQuery(task), store: store{dir: opts.Dir}, entries: map[key]*entry{}}
+	c, err := x.refresh(ctx, list)
+	if err != nil {
+		root.Close()
+		return nil, err
+	}
+	r := &Ranking{Flaws: map[string]Flaw{}, HistoryErr: c.historyErr, ranker: newRanker(x, c)}
+	for _, d := range c.docs {
+		if d.flaw != 0 {
+			r.Flaws[d.Path] = d.flaw
+		}
+	}
+	for _, c := range r.rank(ctx) {
+		r.Paths = append(r.Paths, c.Path)
+	}
+	if err := ctx.Err(); err != nil {
+		root.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Close releases the work tree.
+func (r *Ranking) Close() error { return r.index.root.Close() }
+
+// Excerpt is the part of a file that bears most on the task.
+type Excerpt struct {
+	// Lines are all of the file's. First and Last count from 1.
+	Lines       []string
+	First, Last int
+	// Summary is a document's title, or the main names that code declares.
+	Summary string
+	// Reason says what speaks for the file. It is empty if nothing does.
+	Reason string
+}
+
+// Excerpt returns the excerpt of a file, whether it ranked or not. It reports
+// false for a file that is flawed, empty or was not listed.
+func (r *Ranking) Excerpt(path string) (Excerpt, bool) {
+	c := r.byPath[uint32(hash(path))]
+	if c == nil || c.Path != path {
+		return Excerpt{}, false
+	}
+	if c.reading == nil {
+		r.read(c)
+	}
+	e := c.reading.Excerpt
+	e.Reason = r.reason(c)
+	return e, len(e.Lines) > 0
+}

@@ -1,0 +1,13 @@
+//go:build !unix
+
+package codeindex
+
+import "os"
+
+func lstat(name string) (status, error) {
+	info, err := os.Lstat(name)
+	if err != nil {
+		return status{}, err
+	}
+	return status{kind: info.Mode().Type(), size: info.Size(), changed: info.ModTime()}, nil
+}
