@@ -1,0 +1,149 @@
+// Package github cites issues and pull requests, with their comments, reviews
+// and checks.
+//
+// A locator is "github:#12", in the project's own repository, or
+// "github:owner/name#12". A reference goes stale when the thread is edited,
+// closed, merged or commented on, and the probe says which.
+//
+// The source only reads. When it cannot, for want of a token, under a rate
+// limit or because GitHub is slow, its error wraps [evidence.ErrUnavailable]
+// and names the cause.
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v93/github"
+
+	"github.com/craik-sdk/craik-go/evidence"
+)
+
+// threadsAtOnce is low because GitHub limits clients that ask in parallel.
+const threadsAtOnce = 4
+
+// Options configures a [Source].
+type Options struct {
+	// Token authenticates to the API. Without one the source is unavailable and
+	// makes no request.
+	Token string
+	// BaseURL is the API of a GitHub Enterprise server, or the server itself,
+	// to which /api/v3 is added. It is required unless the remote is on
+	// github.com: a repository never chooses where the token goes.
+	BaseURL string
+	// Client makes the requests. Its redirect policy is not used.
+	Client *http.Client
+	// CacheDir keeps replies for conditional requests, which do not count
+	// against the rate limit. If it is empty, nothing is kept.
+	CacheDir string
+	// Timeout bounds each call of Gather, Pin and Probe. The default is ten seconds.
+	Timeout time.Duration
+}
+
+// Source is the [evidence.Source] for one repository's GitHub server.
+type Source struct {
+	// host is the server in links to issues, and home the project's repository.
+	host    string
+	home    repository
+	timeout time.Duration
+	// client is nil without a token.
+	client *gh.Client
+}
+
+// New returns the source for a remote, given as "host/owner/name". It makes no
+// request. opts may be nil. If the remote is not one that these options can
+// reach, the error wraps [evidence.ErrUnavailable].
+func New(remote string, opts *Options) (*Source, error) {
+	opts = cmp.Or(opts, &Options{})
+	host, path, _ := strings.Cut(remote, "/")
+	home, ok := parseRepository(path)
+	if !ok || host == "" {
+		return nil, fmt.Errorf("%w: the remote %q is not a GitHub repository's host/owner/name", evidence.ErrUnavailable, remote)
+	}
+	s := &Source{host: strings.ToLower(host), home: home, timeout: 10 * time.Second}
+	if opts.Timeout > 0 {
+		s.timeout = opts.Timeout
+	}
+	api, err := apiURL(s.host, opts.BaseURL)
+	if err != nil {
+		return nil, err
+	}
+	token := strings.TrimSpace(opts.Token)
+	if token == "" {
+		return s, nil
+	}
+
+	client := *cmp.Or(opts.Client, &http.Client{})
+	client.Transport = &cache{dir: opts.CacheDir, next: cmp.Or(client.Transport, http.DefaultTransport)}
+	client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
+		if req.URL.Scheme != api.Scheme || !strings.EqualFold(req.URL.Host, api.Host) {
+			return fmt.Errorf("refused a redirect away from %s", api.Host)
+		}
+		if len(via) > 5 {
+			return errors.New("too many redirects")
+		}
+		return nil
+	}
+	// The upload URL is set too, because the library would trust its default with the token.
+	base := api.String()
+	s.client, err = gh.NewClient(gh.WithHTTPClient(&client), gh.WithURLs(&base, &base), gh.WithAuthToken(token), gh.WithUserAgent("craik-go"))
+	if err != nil {
+		return nil, fmt.Errorf("make a GitHub client: %w", err)
+	}
+	return s, nil
+}
+
+func apiURL(host, configured string) (*url.URL, error) {
+	if configured == "" && host != "github.com" {
+		return nil, fmt.Errorf("%w: the remote is on %s; if that is a GitHub Enterprise server, configure its API URL", evidence.ErrUnavailable, host)
+	}
+	u, err := url.Parse(cmp.Or(configured, "https://github.com"))
+	if err != nil || u.Hostname() == "" || u.User != nil {
+		return nil, errors.New("the GitHub API URL must look like https://HOST or https://HOST/api/v3")
+	}
+	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
+	if u.Scheme != "https" && (u.Scheme != "http" || !loopback) {
+		return nil, fmt.Errorf("the GitHub API URL %s must use https, since it is sent the token", u)
+	}
+	u.Host, u.Path = strings.ToLower(u.Host), strings.TrimRight(u.Path, "/")
+	switch {
+	case u.Path != "", strings.HasPrefix(u.Host, "api."):
+	case u.Host == "github.com", strings.HasSuffix(u.Host, ".ghe.com"):
+		u.Host = "api." + u.Host
+	default:
+		u.Path = "/api/v3"
+	}
+	u.Path += "/"
+	return u, nil
+}
+
+// Describe implements [evidence.Source].
+func (s *Source) Describe() evidence.SourceInfo {
+	return evidence.SourceInfo{Name: "github", Schemes: []string{"github"}}
+}
+
+// Pin implements [evidence.Source].
+func (s *Source) Pin(ctx context.Context, req evidence.PinRequest) (evidence.Ref, error) {
+	at, err := s.parseLocator(req.Locator)
+	if err != nil {
+		return evidence.Ref{}, err
+	}
+	ctx, cancel := s.begin(ctx)
+	defer cancel()
+	t, err := s.read(ctx, at)
+	if err != nil {
+		return evidence.Ref{}, err
+	}
+	return t.ref(), nil
+}
+
+func (s *Source) begin(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, s.timeout, fmt.Errorf("no answer within %s", s.timeout))
+}
