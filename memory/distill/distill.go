@@ -1,0 +1,116 @@
+// Package distill turns a repository's instruction files, such as AGENTS.md,
+// into items that each have a category, a place and the hash of their source.
+//
+// The Markdown stays canonical: [Distiller.List] works the items out from the
+// work tree each time. They are proposals until a person approves their file
+// with [Distiller.Approve], and an approval holds only for the content that it
+// was given for. A [Distiller] is also the [evidence.Source] that brings
+// instructions into case files.
+package distill
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// Options configures a [Distiller]. Globs are anchored at the root.
+type Options struct {
+	// PolicyDocs selects more documents that count as instruction files.
+	PolicyDocs []string
+	// Secrets selects files that are never read, beside the built-in ones.
+	Secrets []string
+}
+
+// Distiller reads one work tree's instruction files. It is safe for concurrent
+// use.
+type Distiller struct {
+	repo   *repo.Repo
+	ledger *receipt.Ledger
+	opts   Options
+}
+
+// New returns the distiller for a work tree. Decisions are kept in the ledger
+// and its journal. opts may be nil.
+func New(r *repo.Repo, l *receipt.Ledger, opts *Options) *Distiller {
+	d := &Distiller{repo: r, ledger: l}
+	if opts != nil {
+		d.opts = *opts
+	}
+	return d
+}
+
+// Item is one instruction: a paragraph, a table, or an entry of a list with
+// whatever is nested in it. A code block is part of the text that introduces it.
+type Item struct {
+	// ID stays the same while the source does.
+	ID   string `json:"id"`
+	Path string `json:"path"`
+	// The lines count from 1 and include both ends.
+	FirstLine int `json:"first_line"`
+	LastLine  int `json:"last_line"`
+	// Text is those lines as written, less any recognised secret.
+	Text string `json:"text"`
+	// Heading lists the headings above the item, as in "Testing > Go".
+	Heading  string   `json:"heading"`
+	Category Category `json:"category"`
+	// Hash covers the whole source, whatever its line ends and byte-order mark.
+	Hash string `json:"hash"`
+	// Scope is the folder that the item governs. It is empty for the root.
+	Scope string `json:"scope"`
+	// Confidence, from 0 to 1, ranks how plainly the wording shows the
+	// category. It is not a probability.
+	Confidence  float64   `json:"confidence"`
+	ExtractedAt time.Time `json:"extracted_at"`
+	Status      Status    `json:"status"`
+}
+
+// Skip is a file, or a part of one, that was not read.
+type Skip struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Listing is everything that the instruction files say.
+type Listing struct {
+	// Items start with those that govern the root, and keep each file's order.
+	Items   []Item `json:"items"`
+	Skipped []Skip `json:"skipped"`
+}
+
+// List distills the work tree as it is now. It writes nothing.
+func (d *Distiller) List(ctx context.Context) (Listing, error) {
+	found, err := d.survey(ctx)
+	if err != nil {
+		return Listing{}, err
+	}
+	listing := Listing{Items: []Item{}, Skipped: []Skip{}}
+	now := d.ledger.Journal().Now()
+	for _, u := range found.uses {
+		listing.Items = append(listing.Items, u.items(now)...)
+	}
+	for _, s := range found.skips {
+		listing.Skipped = append(listing.Skipped, Skip{Path: s.path, Reason: s.reason()})
+	}
+	return listing, nil
+}
+
+func (u *use) items(now time.Time) []Item {
+	var items []Item
+	for _, s := range u.sections {
+		for _, b := range s.blocks {
+			id := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s\x00%d", u.path, u.scope, u.hash, b.first))
+			items = append(items, Item{
+				ID: "ins_" + hex.EncodeToString(id[:8]), Path: u.path, FirstLine: b.first, LastLine: b.last,
+				Text: u.text(b.first, b.last), Heading: s.heading, Category: b.category, Confidence: b.confidence,
+				Hash: u.hash, Scope: u.scope, ExtractedAt: now, Status: u.status,
+			})
+		}
+	}
+	return items
+}

@@ -1,0 +1,332 @@
+package distill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/git"
+	"github.com/craik-sdk/craik-go/internal/secretfile"
+	"github.com/craik-sdk/craik-go/internal/text"
+)
+
+const (
+	maxFileBytes  = 256 << 10
+	maxTotalBytes = 8 << 20
+	maxUses       = 2000
+	maxDepth      = 16
+	maxReferences = 10000
+)
+
+// cause says why a file was not read. Skips are grouped by it.
+type cause string
+
+const (
+	outside     cause = "outside the repository"
+	secret      cause = "a secret file"
+	ignored     cause = "ignored by git, or in a submodule"
+	vendored    cause = "vendored"
+	missing     cause = "no such file"
+	irregular   cause = "not a regular file"
+	unreadable  cause = "unreadable"
+	binary      cause = "not text"
+	misencoded  cause = "bytes that are not UTF-8 were replaced"
+	duplicate   cause = "a copy of another instruction file"
+	rejected    cause = "rejected by a person"
+	orphaned    cause = "imported only by a rejected file"
+	tooLarge    cause = "over the limit of 256 KiB for one instruction file"
+	tooMany     cause = "over the limit of 2,000 instruction files or 8 MiB in all"
+	tooDeep     cause = "over the limit of 16 imports in a row"
+	tooManyRefs cause = "over the limit of 10,000 @words in all, so its further imports were not followed"
+	tooIndented cause = "nested more than 100 deep, so read as one item"
+)
+
+type skip struct {
+	path   string
+	cause  cause
+	detail string
+}
+
+func (s skip) reason() string {
+	if s.detail == "" {
+		return string(s.cause)
+	}
+	return fmt.Sprintf("%s (%s)", s.cause, s.detail)
+}
+
+// file is one source, read and parsed.
+type file struct {
+	// path has its links resolved.
+	path  string
+	hash  string
+	size  int
+	lines []string
+	outline
+}
+
+func (f *file) text(first, last int) string { return strings.Join(f.lines[first-1:last], "\n") }
+
+// use is a file with a folder that it governs. A file that two folders import
+// has two.
+type use struct {
+	*file
+	scope  string
+	status Status
+}
+
+// survey is one reading of the work tree.
+type survey struct {
+	root    string
+	opts    Options
+	journal *journal.Journal
+	// files are the repository's, sorted; folded finds them in lower case.
+	files     []string
+	folded    map[string]string
+	decisions map[string][]*decision
+
+	// read holds the files by each name that led to them.
+	read       map[string]*file
+	references int
+	size       int
+	uses       []*use
+	skips      []skip
+}
+
+func (d *Distiller) survey(ctx context.Context) (*survey, error) {
+	// Git spends its time looking for untracked files, so asking it for
+	// particular names is no faster than asking for all. Repo.Files would also
+	// stat each one.
+	out, err := git.Run(ctx, d.repo.Root(), "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, fmt.Errorf("look for instruction files: %w", err)
+	}
+	files := git.Fields(out)
+	slices.Sort(files)
+	s := &survey{
+		root: d.repo.Root(), opts: d.opts, journal: d.ledger.Journal(), files: slices.Compact(files),
+		decisions: map[string][]*decision{}, read: map[string]*file{},
+	}
+	decisions, err := journal.List[decision](ctx, s.journal, journal.Filter{})
+	if err != nil {
+		return nil, err
+	}
+	for _, made := range decisions {
+		s.decisions[made.Path] = append(s.decisions[made.Path], made)
+	}
+
+	for _, m := range s.discover() {
+		// Breadth first, so that a file is met by its shortest chain of imports.
+		for queue := []mention{m}; len(queue) > 0; {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			queue = append(queue[1:], s.visit(queue[0])...)
+		}
+	}
+	// A file that one way could not reach may have been reached by another.
+	told := map[skip]bool{}
+	s.skips = slices.DeleteFunc(s.skips, func(k skip) bool {
+		once := skip{path: k.path, cause: k.cause}
+		again := told[once]
+		told[once] = true
+		return again || (k.cause == orphaned || k.cause == tooDeep || k.cause == vendored) && s.read[k.path] != nil
+	})
+	return s, nil
+}
+
+// visit takes in the file that is mentioned, and returns its imports.
+func (s *survey) visit(m mention) []mention {
+	f := s.open(m)
+	if f == nil {
+		return nil
+	}
+	u := &use{file: f, scope: m.scope, status: judge(s.decisions[s.journal.Redact(f.path)], f.hash, m.scope)}
+	used := false
+	for _, earlier := range s.uses {
+		if earlier.file == f && covers(earlier.scope, u.scope) {
+			return nil
+		}
+		used = used || earlier.file == f
+	}
+	if original := s.original(u); original != nil && !used {
+		s.read[f.path], s.read[m.path] = original, original
+		s.skips = append(s.skips, skip{f.path, duplicate, original.path})
+		return nil
+	}
+	if s.size+f.size > maxTotalBytes || len(s.uses) == maxUses {
+		s.skip(m, tooMany)
+		return nil
+	}
+	s.uses, s.size = append(s.uses, u), s.size+f.size
+
+	var imports []mention
+	for _, word := range f.references {
+		if s.references++; s.references > maxReferences {
+			s.skip(mention{path: f.path}, tooManyRefs)
+			break
+		}
+		switch next, ok := s.target(u, m.depth+1, word); {
+		case !ok:
+		case u.status == Rejected:
+			s.skip(next, orphaned)
+		case next.depth > maxDepth:
+			s.skip(next, tooDeep)
+		default:
+			imports = append(imports, next)
+		}
+	}
+	return imports
+}
+
+// original returns the earlier file that u is a copy of. A copy that has a
+// decision of its own, or whose imports lead elsewhere, stands for itself.
+func (s *survey) original(u *use) *file {
+	for _, earlier := range s.uses {
+		if earlier.hash == u.hash && earlier.scope == u.scope && len(u.lines) > 0 &&
+			(u.status == Pending || u.status == Invalidated || u.status == earlier.status) &&
+			(len(u.references) == 0 || path.Dir(earlier.path) == path.Dir(u.path)) {
+			return earlier.file
+		}
+	}
+	return nil
+}
+
+func (s *survey) skip(m mention, why cause) {
+	k := skip{path: text.Clip(m.path, 1024), cause: why}
+	if m.from != "" {
+		k.detail = "imported at " + m.from
+	}
+	s.skips = append(s.skips, k)
+}
+
+// open returns the file that is mentioned, or records why not.
+func (s *survey) open(m mention) *file {
+	name, why := s.resolve(m.path)
+	var f *file
+	if why == "" {
+		if f = s.read[name]; f == nil {
+			f, why = s.load(name, isProse(name) || isProse(m.path))
+		}
+	}
+	if why != "" {
+		s.skip(m, why)
+		return nil
+	}
+	s.read[m.path], s.read[name] = f, f
+	return f
+}
+
+// resolve follows links. Both the name and where it leads must be fit to read.
+func (s *survey) resolve(name string) (string, cause) {
+	if strings.HasPrefix(name, "~") || !filepath.IsLocal(name) {
+		return "", outside
+	}
+	if secretfile.Is(name, s.opts.Secrets) {
+		return "", secret
+	}
+	name, _ = s.lookup(name)
+	full, err := filepath.EvalSymlinks(filepath.Join(s.root, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", missing
+	} else if err != nil {
+		return "", unreadable
+	}
+	rel, err := filepath.Rel(s.root, full)
+	if err != nil || !filepath.IsLocal(rel) {
+		return "", outside
+	}
+	name, listed := s.lookup(filepath.ToSlash(rel))
+	switch info, err := os.Stat(full); {
+	case secretfile.Is(name, s.opts.Secrets):
+		return "", secret
+	case err != nil:
+		return "", unreadable
+	case !info.Mode().IsRegular():
+		return "", irregular
+	case !listed || filepath.Join(s.root, name) != full && !s.same(name, info):
+		// This also covers whatever is under .git.
+		return "", ignored
+	case info.Size() > maxFileBytes:
+		return "", tooLarge
+	}
+	return name, ""
+}
+
+// same reports whether a name in another letter case is the same file.
+func (s *survey) same(name string, info fs.FileInfo) bool {
+	other, err := os.Lstat(filepath.Join(s.root, name))
+	return err == nil && os.SameFile(info, other)
+}
+
+func (s *survey) load(name string, prose bool) (*file, cause) {
+	if s.size >= maxTotalBytes || len(s.uses) == maxUses {
+		return nil, tooMany
+	}
+	data, err := os.ReadFile(filepath.Join(s.root, name))
+	if err != nil {
+		return nil, unreadable
+	}
+	content := strings.TrimRight(strings.Join(text.Lines(text.Decode(data)), "\n"), "\n")
+	if strings.ContainsRune(content, 0) {
+		return nil, binary
+	}
+	if at := strings.IndexRune(content, utf8.RuneError); at >= 0 {
+		line := 1 + strings.Count(content[:at], "\n")
+		s.skips = append(s.skips, skip{name, misencoded, fmt.Sprintf("first on line %d; save the file as UTF-8", line)})
+	}
+
+	// A key that spans lines is recognised only in the whole text.
+	f := &file{path: name, hash: evidence.Digest(content), size: len(content), lines: text.Lines(s.journal.Redact(content))}
+	switch {
+	case !prose:
+		f.outline = whole(f.lines)
+	case slices.ContainsFunc(f.lines, nestedTooDeep):
+		f.outline = whole(f.lines)
+		s.skips = append(s.skips, skip{path: name, cause: tooIndented})
+	default:
+		f.outline = parse(f.lines)
+	}
+	return f, ""
+}
+
+// isProse reports whether a file is read as Markdown. In other files, such as
+// an imported Makefile, "#" starts no heading and "@" no import.
+func isProse(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".md", ".markdown", ".mdc", ".mdx", ".txt", ".rst", ".adoc", ".cursorrules":
+		return true
+	}
+	return rank([]string{"README", "CONTRIBUTING"}, path.Base(name)) >= 0
+}
+
+// find returns the uses of the file that somebody named.
+func (s *survey) find(typed string) ([]*use, error) {
+	name := typed
+	if filepath.IsAbs(name) {
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(name)); err == nil {
+			if rel, err := filepath.Rel(s.root, filepath.Join(dir, filepath.Base(name))); err == nil {
+				name = rel
+			}
+		}
+	}
+	name, _ = s.lookup(path.Clean(filepath.ToSlash(name)))
+	uses := slices.DeleteFunc(slices.Clone(s.uses), func(u *use) bool { return u.file != s.read[name] })
+	if len(uses) > 0 {
+		return uses, nil
+	}
+	for _, k := range s.skips {
+		if k.path == name {
+			return nil, fmt.Errorf("%s is not read: %s", name, k.reason())
+		}
+	}
+	return nil, fmt.Errorf("%q is not one of this repository's instruction files, nor imported by one", typed)
+}
