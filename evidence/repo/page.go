@@ -1,0 +1,125 @@
+package repo
+
+import "strings"
+
+// lineSpan is a run of lines, counted from 0, without its end.
+type lineSpan struct{ start, end int }
+
+func (s lineSpan) size() int { return s.end - s.start }
+
+func (s lineSpan) overlaps(t lineSpan) bool { return s.start < t.end && t.start < s.end }
+
+// lineID is a short hash of a line without its indentation. It is long enough
+// to find a line in a file, and too short to tell what the line says.
+type lineID uint32
+
+const (
+	blankLine lineID = iota
+	// The two ends of a file count as lines, so that every span has a unique
+	// line on both sides.
+	fileStart
+	fileEnd
+
+	lineIDs = 1 << 21
+)
+
+// linePage is a file's lines, indexed so that many citations can be looked up.
+type linePage struct {
+	lines []string
+	ids   []lineID
+	where map[lineID][]int
+	// prefix[i] is a polynomial hash of the first i lines, indentation included.
+	prefix []uint64
+}
+
+const (
+	fnvOffset  = 14695981039346656037
+	fnvPrime   = 1099511628211
+	windowBase = 0x9e3779b97f4a7c15
+)
+
+func newLinePage(lines []string) *linePage {
+	p := &linePage{
+		lines:  lines,
+		ids:    make([]lineID, len(lines)),
+		where:  make(map[lineID][]int, len(lines)),
+		prefix: make([]uint64, len(lines)+1),
+	}
+	p.where[fileStart], p.where[fileEnd] = []int{-1}, []int{len(lines)}
+	for i, line := range lines {
+		p.prefix[i+1] = p.prefix[i]*windowBase + hashLine(line)
+		if line = strings.TrimSpace(line); line != "" {
+			id := fileEnd + 1 + lineID(hashLine(line)%uint64(lineIDs-fileEnd-1))
+			p.ids[i], p.where[id] = id, append(p.where[id], i)
+		}
+	}
+	return p
+}
+
+// hashLine is FNV-1a. Anchors are stored, so it must never change.
+func hashLine(line string) uint64 {
+	sum := uint64(fnvOffset)
+	for i := range len(line) {
+		sum = (sum ^ uint64(line[i])) * fnvPrime
+	}
+	return sum
+}
+
+func (p *linePage) id(i int) lineID {
+	switch {
+	case i == -1:
+		return fileStart
+	case i == len(p.ids):
+		return fileEnd
+	case i < 0 || i > len(p.ids):
+		return blankLine
+	}
+	return p.ids[i]
+}
+
+func (p *linePage) unique(id lineID) bool { return len(p.where[id]) == 1 }
+
+func (p *linePage) text(s lineSpan) string { return strings.Join(p.lines[s.start:s.end], "\n") }
+
+// window hashes a span the same wherever in a file it stands.
+func (p *linePage) window(s lineSpan) uint32 { return p.windowWith(s, windowShift(s.size())) }
+
+func (p *linePage) windowWith(s lineSpan, shift uint64) uint32 {
+	return uint32((p.prefix[s.end] - p.prefix[s.start]*shift) * windowBase >> 32)
+}
+
+func windowShift(size int) uint64 {
+	shift := uint64(1)
+	for range size {
+		shift *= windowBase
+	}
+	return shift
+}
+
+// copies returns every span of the given size that has the given window hash.
+func (p *linePage) copies(size int, window uint32) []lineSpan {
+	if size > len(p.lines) {
+		return nil
+	}
+	var found []lineSpan
+	shift := windowShift(size)
+	for s := (lineSpan{0, size}); s.end <= len(p.lines); s.start, s.end = s.start+1, s.end+1 {
+		if p.windowWith(s, shift) == window {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+// trim narrows a span to the file, and to its first and last line with text.
+func (p *linePage) trim(s lineSpan) lineSpan {
+	s.start = min(max(s.start, 0), len(p.lines))
+	s.end = min(max(s.end, s.start), len(p.lines))
+	for s.size() > 0 && p.ids[s.start] == blankLine {
+		s.start++
+	}
+	for s.size() > 0 && p.ids[s.end-1] == blankLine {
+		s.end--
+	}
+	return s
+}

@@ -1,0 +1,113 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/craik-sdk/craik-go/evidence"
+)
+
+// citation is a reference to a file while it is being probed.
+type citation struct {
+	ref    *evidence.Ref
+	anchor *anchor
+	result *evidence.Probe
+}
+
+// Probe implements [evidence.Source]. It reads each file once, however many
+// references cite it. It starts git only for "repo:state" and when files are
+// missing, and then no more often for many references than for one.
+func (s *Source) Probe(ctx context.Context, req evidence.ProbeRequest) ([]evidence.Probe, error) {
+	results := make([]evidence.Probe, len(req.Refs))
+	state := sync.OnceValues(func() (evidence.Ref, error) { return s.citeState(ctx) })
+	cited := map[string][]citation{}
+	for i := range req.Refs {
+		ref := &req.Refs[i]
+		switch a := decodeAnchor(ref.Anchor); {
+		case ref.Path == "" && ref.Locator == stateLocator:
+			results[i] = probeState(ref, state)
+		case ref.Path == "" || a == nil:
+			results[i] = unknownProbe("the reference has no anchor that can be read; cite it again")
+		default:
+			cited[ref.Path] = append(cited[ref.Path], citation{ref, a, &results[i]})
+		}
+	}
+
+	var orphans []citation
+	for name, citations := range cited {
+		if _, err := s.resolveCitable(name); errors.Is(err, refuseMissing) || errors.Is(err, refuseFolder) {
+			orphans = append(orphans, citations...)
+			delete(cited, name)
+		}
+	}
+	search := s.repo.searchRenames(ctx, orphans)
+
+	names := slices.AppendSeq(slices.Collect(maps.Keys(cited)), maps.Keys(search.newSince))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if ctx.Err() != nil {
+			break
+		}
+		lines, err := s.readCitable(name)
+		if err != nil {
+			for _, c := range cited[name] {
+				*c.result = probeUnread(err)
+			}
+			continue
+		}
+		page := newLinePage(lines)
+		for _, c := range slices.Concat(cited[name], search.adopt(name, page)) {
+			*c.result = c.judge(name, page)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// judge compares a citation with the file that has its path now.
+func (c citation) judge(name string, p *linePage) evidence.Probe {
+	at, intact, locator, what := lineSpan{0, len(p.lines)}, true, name, "the file has"
+	if c.ref.FirstLine > 0 {
+		at, intact = c.anchor.follow(p)
+		locator, what = lineLocator(name, at.start+1, at.end), "the cited lines have"
+	}
+	content := p.text(at)
+	switch {
+	case !intact && at.size() == 0:
+		return evidence.Probe{Freshness: evidence.Stale, Reason: "the cited lines are gone from " + name}
+	case !intact || evidence.Digest(content) != c.ref.Hash:
+		return evidence.Probe{Freshness: evidence.Stale, Reason: what + " changed", Locator: locator, Text: clipQuote(content)}
+	case locator != lineLocator(c.ref.Path, c.ref.FirstLine, c.ref.LastLine):
+		return evidence.Probe{Freshness: evidence.Fresh, Reason: what + " moved to " + locator, Locator: locator}
+	}
+	return evidence.Probe{Freshness: evidence.Fresh, Locator: locator}
+}
+
+func probeState(ref *evidence.Ref, state func() (evidence.Ref, error)) evidence.Probe {
+	switch now, err := state(); {
+	case err != nil:
+		return unknownProbe(err.Error())
+	case now.Hash != ref.Hash:
+		return evidence.Probe{Freshness: evidence.Stale, Reason: "the repository's state has changed", Locator: stateLocator, Text: now.Text}
+	}
+	return evidence.Probe{Freshness: evidence.Fresh, Locator: stateLocator}
+}
+
+// probeUnread judges a file that could not be read. One that has become secret
+// or unreadable may well be unchanged.
+func probeUnread(err error) evidence.Probe {
+	if why, refused := errors.AsType[refusal](err); refused && why != refuseSecret {
+		return evidence.Probe{Freshness: evidence.Stale, Reason: fmt.Sprintf("the file can no longer be cited: %v", err)}
+	}
+	return unknownProbe(fmt.Sprintf("the file was not read: %v", err))
+}
+
+func unknownProbe(reason string) evidence.Probe {
+	return evidence.Probe{Freshness: evidence.Unknown, Reason: reason}
+}

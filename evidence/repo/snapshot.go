@@ -1,0 +1,134 @@
+package repo
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Snapshot is the content of a work tree at one moment. It can be stored as
+// JSON, and grows only with what is uncommitted.
+type Snapshot struct {
+	// Tree is a hash of the path, bytes and executable bit of every file that
+	// git does not ignore, those in submodules included. Staging and committing
+	// leave it as it is.
+	Tree string `json:"tree"`
+	// Manifest lets [Repo.Changes] and [Repo.Content] rebuild the list of files.
+	// It holds names and hashes, and no file's content.
+	Manifest []byte `json:"manifest"`
+}
+
+// Snapshot reads every file of the work tree, whatever its time stamps and the
+// index say.
+//
+// Files that match a glob in watch count for [Repo.Changes], though not for the
+// tree's hash, even if git ignores them. Of ".git", that covers the settings,
+// the hooks and the info folder.
+//
+// For [Repo.Content], uncommitted files are copied into git's object store,
+// where nothing refers to them. Ignored and secret files never are; secrets
+// holds globs for more of those than the built-in ones.
+func (r *Repo) Snapshot(ctx context.Context, watch []string, secrets ...string) (Snapshot, error) {
+	for _, glob := range slices.Concat(watch, secrets) {
+		if !doublestar.ValidatePattern(glob) {
+			return Snapshot{}, fmt.Errorf("snapshot of %s: %q is not a valid glob", r.root, glob)
+		}
+	}
+	m := manifest{Watch: watch, Secrets: secrets}
+	files, err := m.record(ctx, r, "")
+	if err == nil {
+		m.Watched, err = r.readWatched(ctx, watch, files)
+	}
+	if err != nil {
+		return Snapshot{}, fmt.Errorf("snapshot of %s: %w", r.root, err)
+	}
+	packed, err := m.pack()
+	return Snapshot{Tree: treeHash(files), Manifest: packed}, err
+}
+
+// record adds a repository, and those nested in it, to the manifest and returns
+// all of their files. prefix leads to it from the outermost root.
+func (m *manifest) record(ctx context.Context, r *Repo, prefix string) ([]fileVersion, error) {
+	head, err := r.headCommit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	base, err := listCommit(ctx, r.root, head)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := r.listWorkTree(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	var all []fileVersion
+	for _, file := range listed {
+		names = append(names, file.path)
+		if !file.repository {
+			continue
+		}
+		if sub := r.nested(ctx, file.path); sub != nil {
+			files, err := m.record(ctx, sub, prefix+file.path+"/")
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, files...)
+		} else {
+			// Git does not look into the folder of a submodule that is not set up.
+			names = append(names, r.walkFiles(ctx, file.path, func(string) bool { return true })...)
+		}
+	}
+	slices.Sort(names)
+	own, err := r.readVersions(ctx, slices.Compact(names))
+	if err != nil {
+		return nil, err
+	}
+	l := newLayer(prefix, head, base, own)
+	l.SHA256, l.Hash = r.sha256, treeHash(own)
+	r.keepCopies(ctx, l, m.Secrets)
+	m.Layers = append(m.Layers, l)
+	for _, v := range own {
+		v.Path = prefix + v.Path
+		all = append(all, v)
+	}
+	return all, nil
+}
+
+// walkFiles returns the files in a folder of the work tree and in those below
+// it that pass enter. It follows no link and stays out of git's own folders.
+func (r *Repo) walkFiles(ctx context.Context, dir string, enter func(dir string) bool) []string {
+	if info, err := os.Lstat(r.onDisk(dir)); err != nil || !info.IsDir() {
+		return nil
+	}
+	var names []string
+	// A folder that cannot be listed shows no files, as it does to git.
+	_ = filepath.WalkDir(r.onDisk(dir), func(file string, entry fs.DirEntry, _ error) error {
+		name, inside := r.relative(file)
+		switch {
+		case !inside || entry == nil || name == ".":
+		case entry.IsDir() && (entry.Name() == ".git" || !enter(name)):
+			return fs.SkipDir
+		case !entry.IsDir() && entry.Name() != ".git":
+			names = append(names, name)
+		}
+		return ctx.Err()
+	})
+	return names
+}
+
+func treeHash(files []fileVersion) string {
+	slices.SortFunc(files, func(a, b fileVersion) int { return strings.Compare(a.Path, b.Path) })
+	sum := sha256.New()
+	for _, v := range files {
+		fmt.Fprintf(sum, "%s\x00%s %t %t\n", v.Path, v.Blob, v.Executable, v.Link)
+	}
+	return fmt.Sprintf("sha256:%x", sum.Sum(nil))
+}
