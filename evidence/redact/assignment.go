@@ -72,7 +72,7 @@ func (sc *scanner) name(at int) {
 		}
 	case open > 0:
 		sc.quoted(a, open)
-	case a.syntax != inCall:
+	case a.syntax != inCall && sc.ahead(start, 5) != "PASS:": // A test's verdict.
 		sc.bare(a)
 	}
 }
@@ -113,6 +113,8 @@ func (sc *scanner) assignment(start, end int) (a assignment, ok bool) {
 	switch op := sc.ahead(i, 2); {
 	case op == "==", op == "::", op == "=~", op == "":
 		return a, false
+	case op[0] == ':' && before == ':' && i == end && !blank.has(sc.at(i+1)):
+		return a, false // One field of many, as in an ARN.
 	case op == ":=", op == "=>", op == "?=":
 		i += 2
 	case op[0] == '=' && i == end && !blank.has(sc.at(i+1)):
@@ -139,7 +141,7 @@ func (sc *scanner) assignment(start, end int) (a assignment, ok bool) {
 		if !strings.Contains(sc.ahead(i, longestValue), "</"+sc.text[start:end]) {
 			return a, false
 		}
-	case op[0] == ',' && inQuotes, op[0] == '(' && i == end:
+	case op[0] == ',' && inQuotes, op[0] == '(' && i == end && setter(sc.text[start:end]):
 		i++
 		a.syntax = inCall
 	case flag && i > end && !inQuotes:
@@ -148,6 +150,10 @@ func (sc *scanner) assignment(start, end int) (a assignment, ok bool) {
 	}
 	a.value = sc.skip(i, blank)
 	return a, true
+}
+
+func setter(name string) bool {
+	return slices.ContainsFunc([]string{"set", "Set", "with", "With"}, func(verb string) bool { return strings.HasPrefix(name, verb) })
 }
 
 // skipType passes over the type in `name: str = ` and `name string = `.
@@ -168,7 +174,10 @@ func (sc *scanner) skipType(i int) int {
 }
 
 func (sc *scanner) startsLine(i int) bool {
-	return lineEnd.has(sc.at(sc.back(i, blank|dash) - 1))
+	if i = sc.back(i, blank|dash); sc.at(i-1) == '+' {
+		i-- // A line that a diff adds.
+	}
+	return lineEnd.has(sc.at(i - 1))
 }
 
 func (sc *scanner) endsLine(i int) bool {
@@ -207,10 +216,8 @@ func (sc *scanner) quoted(a assignment, start int) {
 	}
 	// In "password=" + p + "&" the quote closes a string, and code follows.
 	v := sc.text[start:end]
-	if v == "" || strings.IndexByte(" ,;)]}", v[0]) >= 0 || strings.IndexByte("+.%", v[0]) >= 0 && strings.ContainsAny(v[len(v)-1:], "+.,( ") {
-		return
-	}
-	if secretText(a.name, a.strength, v) {
+	code := v == "" || strings.IndexByte(" ,;)]}", v[0]) >= 0 || strings.IndexByte("+.%", v[0]) >= 0 && strings.ContainsAny(v[len(v)-1:], "+.,( ")
+	if (!code || scrambled(v)) && secretText(a.name, a.strength, v) {
 		sc.secret(ruleAssignment, start, end)
 	}
 }
@@ -218,6 +225,10 @@ func (sc *scanner) quoted(a assignment, start int) {
 func (sc *scanner) bare(a assignment) {
 	end := sc.bareEnd(a, a.value+longestValue)
 	whole := sc.text[a.value:end]
+	if a.strength == strong && (a.syntax == inShell || sc.endsLine(end)) && scrambled(whole) && !placeholder(whole) {
+		sc.secret(ruleAssignment, a.value, end)
+		return
+	}
 	v := strings.TrimRight(whole, ",;.:)]}")
 	if len(v) < 4 || placeholder(whole) || a.syntax != inShell && strings.IndexByte("([{<*&!|>\\$@:-+^~%", v[0]) >= 0 && !generated(v) {
 		return
@@ -229,14 +240,16 @@ func (sc *scanner) bare(a assignment) {
 	isText := false
 	switch {
 	case a.syntax == inShell && (len(head) < len(v) || next != ',' && next != ')' || generated(v)):
-		isText = next != '(' && next != '[' || digit.some(head)
+		isText = next != '(' && next != '[' || digit.some(v) && !readable(head)
 	case next == '(' || next == '[' || next == '{' || next == '<' || strings.HasPrefix(v[len(head):], "->"):
 	case len(head) < len(v) && strings.IndexByte(",;)]}?|:=", next) < 0:
 		// No language would take this for one operand.
 		isText = generated(v) || (a.syntax == inConfig || digit.some(v)) && !strings.ContainsAny(v, "()[]")
 	case strings.Contains(head, "."):
 		v = head
-		isText = slices.ContainsFunc(strings.Split(head, "."), func(part string) bool { return len(part) >= 16 && generated(part) && digit.some(part) })
+		isText = slices.ContainsFunc(strings.Split(head, "."), func(part string) bool {
+			return len(part) >= 16 && digit.some(part) && generated(part) && !readable(part) && strengthOf(part) == harmless
+		})
 	default:
 		v = head
 		isText = sc.bareWord(a, head)
@@ -271,6 +284,8 @@ func (sc *scanner) bareWord(a assignment, word string) bool {
 		return false
 	case strengthOf(word) != harmless && (a.syntax == inCode || listed || upper.some(word[1:]) && !digit.some(word) || strings.Contains(word, "_")):
 		return false // newPassword, password2
+	case (a.syntax == inCode || listed) && lower.has(word[0]) && (upper | underscore).some(word) && readable(word):
+		return false // testKey1024
 	case generated(word):
 		return true
 	case listed:
@@ -281,7 +296,9 @@ func (sc *scanner) bareWord(a assignment, word string) bool {
 		return false
 	case digit.all(word):
 		return len(word) >= 6
+	case sc.at(a.value-1) == '=':
+		return len(word) >= 6 && letter.all(word)
 	default:
-		return len(word) >= 6 && lower.all(word) && (sc.at(a.value-1) == '=' || sc.endsLine(end))
+		return len(word) >= 6 && lower.all(word) && sc.endsLine(end) // A capital would make it a type.
 	}
 }

@@ -18,6 +18,9 @@ func placeholder(v string) bool {
 	if v == "" || strings.Trim(v, "*xX.-_#?•… ") == "" || strings.Contains(v, mark) {
 		return true
 	}
+	if scrambled(v) {
+		return false
+	}
 	for _, slot := range []string{"${", "$(", "{{", "#{", "%(", "<%", "%s", "%v", "%q"} {
 		if strings.Contains(v, slot) {
 			return true
@@ -37,6 +40,9 @@ func placeholder(v string) bool {
 // pointer reports whether a value says where something is: a path, a URL or a
 // digest. A URL's own secrets have their own rules.
 func pointer(v string) bool {
+	if scrambled(v) {
+		return false
+	}
 	if strings.HasPrefix(v, "/") {
 		// One base64 secret in 64 starts with a slash too.
 		return len(v) < 32 || !base64Std.all(v) || !upper.some(v) || !generated(v)
@@ -57,11 +63,10 @@ func pointer(v string) bool {
 // generated reports whether a value looks made by a machine, and unlike a
 // number or the words of an identifier.
 func generated(v string) bool {
-	if len(v) < 8 || !tokenText.all(strings.ReplaceAll(v, "~", "")) || !letter.some(v) ||
-		strings.HasPrefix(v, "0x") && len(v) <= 18 {
+	if len(v) < 8 || !tokenText.all(strings.ReplaceAll(v, "~", "")) || !letter.some(v) || constant(v) {
 		return false
 	}
-	var digits, numbers, words, letters, word, longest int
+	var digits, numbers, words, letters, capitals, word, longest int
 	for i := range len(v) {
 		switch {
 		case digit.has(v[i]):
@@ -70,7 +75,7 @@ func generated(v string) bool {
 				numbers++
 			}
 		case letter.has(v[i]):
-			letters++
+			letters, capitals = letters+1, capitals+upper.span(v[i:i+1])
 			if apart(v, i) {
 				words, word = words+1, 0
 			}
@@ -78,13 +83,53 @@ func generated(v string) bool {
 			longest = max(longest, word)
 		}
 	}
-	return numbers >= 2 || digits >= 4 || longest >= 24 || len(v) >= 16 && 2*letters < 7*words && words >= 6
+	// Random letters change case often, and about half of them are capitals.
+	jumbled := len(v) >= 16 && words >= 4 && (2*letters < 7*words || 10*capitals >= 3*letters && 10*capitals <= 9*letters)
+	return numbers >= 2 || digits >= 4 || longest >= 24 || jumbled
+}
+
+// scrambled reports whether a value looks like a password manager's: symbols
+// among letters of both cases that spell nothing. Its symbols are then not syntax.
+func scrambled(v string) bool {
+	if len(v) < 12 || len(v) > 128 || blank.some(v) || tokenText.all(v) || strings.Contains(v, "://") {
+		return false
+	}
+	var small, capitals, words int
+	for i := range len(v) {
+		if letter.has(v[i]) && apart(v, i) {
+			words++
+		}
+		small, capitals = small+lower.span(v[i:i+1]), capitals+upper.span(v[i:i+1])
+	}
+	letters := small + capitals
+	return words >= 4 && 2*letters <= 5*words && 5*min(small, capitals) >= letters
+}
+
+// constant reports whether a value is a machine word in hexadecimal.
+func constant(v string) bool {
+	digits, ok := strings.CutPrefix(strings.TrimPrefix(v, "-"), "0x")
+	return ok && len(digits) <= 16 && (hex | underscore).all(digits)
+}
+
+// readable reports whether most of an identifier is words, whatever numbers it
+// has, as in ed25519PrivateKey.
+func readable(v string) bool {
+	letters, inWords := 0, 0
+	for i := 0; i < len(v); {
+		n := upper.span(v[i : i+1])
+		n += lower.span(v[i+n:])
+		if letters += n; n >= 3 && !hex.all(v[i:i+n]) {
+			inWords += n
+		}
+		i += max(n, 1)
+	}
+	return 2*inWords > len(v) && 5*inWords >= 4*letters
 }
 
 // secretText judges a value that is known to be text, and not code.
 func secretText(name string, s strength, v string) bool {
 	switch {
-	case len(v) < 4 || placeholder(v) || pointer(v):
+	case len(v) < 4 || placeholder(v) || pointer(v) || constant(v):
 		return false
 	case s != strong:
 		return generated(v)
@@ -106,7 +151,7 @@ func label(name, v string) bool {
 	if digit.some(v) || !(base64URL | dot).all(v) || generated(v) {
 		return false
 	}
-	if strings.Contains(squash(name), squash(v)) {
+	if strings.Contains(squash(name), squash(v)) || !lower.some(v) && strings.Contains(v, "_") || strings.HasSuffix(squash(v), "keyid") {
 		return true
 	}
 	return strengthOf(v) != harmless && (upper.some(v) || strings.Contains(v, "."))
@@ -125,6 +170,16 @@ func squash(name string) string {
 // credentials returns the secret part of an authorization header's value.
 func credentials(v string) (start, end int, ok bool) {
 	scheme := v[:base64URL.span(v)]
+	for _, parameter := range []string{"Signature=", `response="`, `oauth_signature="`} {
+		if before, after, found := strings.Cut(v, parameter); found && !lineEnd.some(before) {
+			start = len(before) + len(parameter)
+			end = start + tokenText.span(after)
+			return start, end, generated(v[start:end])
+		}
+	}
+	if strings.HasPrefix(scheme, "AWS4-") {
+		return 0, 0, false
+	}
 	known := slices.ContainsFunc([]string{"bearer", "basic", "token", "apikey", "bot", "negotiate", "ntlm"},
 		func(s string) bool { return strings.EqualFold(s, scheme) })
 	if start = len(scheme) + blank.span(v[len(scheme):]); start == len(scheme) || generated(scheme) {
