@@ -1,6 +1,151 @@
 package policy
 
-// Budgets bounds a task's work.
-type Budgets struct {
-	ContextTokens int `json:"context_tokens,omitempty"`
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// ErrExhausted reports that one of a task's budgets is used up.
+var ErrExhausted = errors.New("budget exhausted")
+
+// Resource is something that a task has a limited amount of.
+type Resource string
+
+// The resources. All count over the whole task, except that ContextTokens
+// limits each prompt and Workers the runs that are open at one time.
+const (
+	ContextTokens Resource = "context_tokens"
+	SpendUSD      Resource = "spend_usd"
+	Seconds       Resource = "seconds"
+	ShellCommands Resource = "shell_commands"
+	GitHubWrites  Resource = "github_writes"
+	MemoryWrites  Resource = "memory_writes"
+	Workers       Resource = "workers"
+	Retries       Resource = "retries"
+	Approvals     Resource = "approvals"
+)
+
+func resources() []Resource {
+	return []Resource{ContextTokens, SpendUSD, Seconds, ShellCommands, GitHubWrites, MemoryWrites, Workers, Retries, Approvals}
+}
+
+// Budgets holds an amount for each resource. As a task's limits, a resource
+// that is absent is unlimited and one that is zero cannot be used at all.
+type Budgets map[Resource]float64
+
+// Check reports an unknown resource or an impossible amount.
+func (b Budgets) Check() error {
+	for resource, limit := range b {
+		if !slices.Contains(resources(), resource) {
+			return fmt.Errorf("unknown budget %q: the budgets are %v", resource, resources())
+		}
+		if limit < 0 || math.IsNaN(limit) || math.IsInf(limit, 0) {
+			return fmt.Errorf("budget %s is %v: it must be a number from 0 up", resource, limit)
+		}
+	}
+	return nil
+}
+
+// Account is what one task has used of its budgets. Storing it with
+// [receipt.Ledger.Append], in the batch that allows the use, keeps it exact
+// among any number of processes.
+type Account struct {
+	journal.Header
+	Used Budgets `json:"used"`
+	// Unpriced marks model use whose cost nobody could tell, and Estimated a
+	// cost that came from a price table.
+	Unpriced  bool `json:"unpriced,omitempty"`
+	Estimated bool `json:"estimated,omitempty"`
+
+	limits Budgets
+}
+
+// Label implements [journal.Entry].
+func (a *Account) Label() journal.Label { return journal.Label{Schema: "craik.budget_usage"} }
+
+// ReadAccount returns the account of an envelope's task.
+func ReadAccount(ctx context.Context, j *journal.Journal, e *Envelope) (*Account, error) {
+	id := "budget_" + e.TaskID
+	account, err := journal.Last[Account](ctx, j, journal.Filter{IDs: []string{id}})
+	if err != nil {
+		return nil, err
+	}
+	if account == nil {
+		account = &Account{Header: journal.Header{ID: id, TaskID: e.TaskID}, Used: Budgets{}}
+	}
+	account.limits = e.Budgets
+	return account, nil
+}
+
+// Take counts a use that has yet to happen; a negative amount gives some back.
+// If it would pass a limit, or time or money has run out, nothing is counted
+// and the error wraps [ErrExhausted].
+func (a *Account) Take(use Budgets) error {
+	for _, resource := range resources() {
+		limit, limited := a.limits[resource]
+		amount, asked := use[resource]
+		metered := resource == SpendUSD || resource == Seconds
+		if limited && asked && amount >= 0 && (a.Used[resource]+amount > limit || metered && a.Used[resource] >= limit) {
+			return fmt.Errorf("%w: %s", ErrExhausted, a.balance(resource))
+		}
+	}
+	for resource, amount := range use {
+		a.Used[resource] = max(0, a.Used[resource]+amount)
+	}
+	return nil
+}
+
+// Balances returns the state of each budget that has a limit.
+func (a *Account) Balances() []receipt.Balance {
+	var list []receipt.Balance
+	for _, resource := range resources() {
+		if _, limited := a.limits[resource]; limited {
+			list = append(list, a.balance(resource))
+		}
+	}
+	return list
+}
+
+func (a *Account) balance(resource Resource) receipt.Balance {
+	used := a.Used[resource]
+	b := receipt.Balance{Resource: string(resource), Limit: a.limits[resource], Used: &used}
+	if resource == SpendUSD {
+		b.Estimated = a.Estimated
+		if a.Unpriced && used < b.Limit {
+			b.Used = nil
+		}
+	}
+	return b
+}
+
+// Usage is what a model consumed.
+type Usage struct {
+	Model        string `json:"model,omitempty"`
+	InputTokens  int    `json:"input_tokens,omitempty"`
+	OutputTokens int    `json:"output_tokens,omitempty"`
+	// CostUSD is nil if the cost is not known.
+	CostUSD *float64 `json:"cost_usd,omitempty"`
+}
+
+// Price is what a model charges, in US dollars for a million tokens.
+type Price struct{ Input, Output float64 }
+
+// Prices maps a model's name to its price.
+type Prices map[string]Price
+
+// Cost returns what some use cost: as reported, or else as estimated from the
+// table, or else nil.
+func (p Prices) Cost(u Usage) (usd *float64, estimated bool) {
+	price, listed := p[u.Model]
+	if u.CostUSD != nil || !listed {
+		return u.CostUSD, false
+	}
+	cost := (price.Input*float64(u.InputTokens) + price.Output*float64(u.OutputTokens)) / 1e6
+	return &cost, true
 }

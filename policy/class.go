@@ -1,6 +1,122 @@
 package policy
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Class is a kind of work product. It says how a file is treated.
+type Class string
+
+// The classes.
+const (
+	// ClassDecision and ClassAudit files are immutable.
+	ClassDecision Class = "decision"
+	ClassAudit    Class = "audit_artifact"
+	// ClassRelease files, and commands that publish, need a signoff.
+	ClassRelease Class = "release"
+	// ClassReview files can be written only by a runner that may approve work.
+	ClassReview Class = "review"
+	// ClassMemoryUpdate files need the grant to write memory.
+	ClassMemoryUpdate Class = "memory_update"
+	// ClassScratch and ClassProposal files cannot support a fact, and scratch
+	// that outlives its task is a finding.
+	ClassScratch  Class = "scratch"
+	ClassProposal Class = "proposal"
+	// ClassInternalDocs may hold internal labels; ClassPublicDocs may not.
+	ClassInternalDocs Class = "internal_docs"
+	ClassPublicDocs   Class = "public_docs"
+	// ClassImplementation is everything else, and needs only its grant.
+	ClassImplementation Class = "implementation"
+)
+
+// classOrder is the order of precedence, for a path that several classes match.
+func classOrder() []Class {
+	return []Class{
+		ClassDecision, ClassAudit, ClassRelease, ClassReview, ClassMemoryUpdate,
+		ClassScratch, ClassProposal, ClassInternalDocs, ClassImplementation, ClassPublicDocs,
+	}
+}
+
 // Classes sorts a project's files into work product classes.
 type Classes struct {
-	Scratch []string `json:"scratch,omitempty"`
+	// Paths holds each class's globs. A file that none matches is an internal
+	// doc if it is prose in a folder named internal, a public doc if it is other
+	// prose, and implementation otherwise.
+	Paths map[Class][]string `json:"paths,omitempty"`
+	// InternalLabels are words that must stay out of public places. A * stands
+	// for any letters and digits, as in "PROJ-*".
+	InternalLabels []string `json:"internal_labels,omitempty"`
+}
+
+// Check reports an unknown class, a malformed glob or an empty label.
+func (c Classes) Check() error {
+	for class, globs := range c.Paths {
+		if !slices.Contains(classOrder(), class) {
+			return fmt.Errorf("unknown class %q: the classes are %v", class, classOrder())
+		}
+		if i := slices.IndexFunc(globs, func(g string) bool { return !doublestar.ValidatePattern(g) }); i >= 0 {
+			return fmt.Errorf("class %s has the malformed glob %q", class, globs[i])
+		}
+	}
+	if slices.ContainsFunc(c.InternalLabels, func(l string) bool { return strings.Trim(l, "* ") == "" }) {
+		return fmt.Errorf("an internal label needs some text: %q", c.InternalLabels)
+	}
+	return nil
+}
+
+// Of returns the class of a slash-separated path below the root.
+func (c Classes) Of(path string) Class {
+	for _, class := range classOrder() {
+		if matchesAny(c.Paths[class], path) {
+			return class
+		}
+	}
+	switch {
+	case !matchesAny([]string{"**/*.{md,mdx,markdown,rst,adoc}", "**/{readme,changelog,news}{,.txt}"}, path):
+		return ClassImplementation
+	case matchesAny([]string{"**/internal/**"}, path):
+		return ClassInternalDocs
+	}
+	return ClassPublicDocs
+}
+
+// matchesAny reports whether a glob covers a path or a folder above it. It
+// ignores letter case, as some disks do, and so serves only to restrict.
+func matchesAny(globs []string, path string) bool {
+	path = strings.ToLower(path)
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		glob = strings.ToLower(strings.Trim(strings.TrimPrefix(glob, "./"), "/"))
+		return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
+	})
+}
+
+// publishes reports whether a command's words make a release.
+func publishes(words []string) bool {
+	if len(words) < 2 {
+		return false
+	}
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(words[1:], func(w string) bool { return slices.Contains(wanted, w) })
+	}
+	switch words[0] {
+	case "git":
+		return has("push") && (has("--tags", "--follow-tags", "--mirror", "tag") ||
+			slices.ContainsFunc(words, func(w string) bool { return strings.Contains(w, "refs/tags/") })) ||
+			has("tag") && !has("commit", "push", "-l", "--list", "-v", "--verify") && words[len(words)-1] != "tag"
+	case "gh":
+		return words[1] == "release" && has("create", "upload", "edit", "delete")
+	case "npm", "pnpm", "yarn", "bun", "cargo", "poetry", "uv", "flit", "hatch":
+		return has("publish") && !has("--dry-run")
+	case "twine":
+		return has("upload")
+	case "gem":
+		return has("push")
+	case "goreleaser":
+		return has("release", "publish") && !has("--snapshot")
+	}
+	return false
 }

@@ -1,6 +1,261 @@
 package policy
 
-import "github.com/craik-sdk/craik-go/policy/receipt"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
 
-// ErrRefused reports a step that the rules do not let this actor take.
-var ErrRefused = receipt.ErrRefused
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+var (
+	// ErrRefused reports a step that the rules do not let this actor take.
+	ErrRefused = receipt.ErrRefused
+	// ErrStopped reports a run that met something ungranted under [Automation].
+	ErrStopped = errors.New("stopped by the automation profile")
+)
+
+// The rules that a [Gate] adds to an envelope's.
+const (
+	RuleTrust       Rule = "trust"
+	RuleUnsupported Rule = "unsupported"
+	RuleBudget      Rule = "budget"
+	RuleStopped     Rule = "stopped"
+	RuleHold        Rule = "hold"
+	RuleScope       Rule = "scope"
+	RuleClass       Rule = "class"
+	RuleBoundary    Rule = "boundary"
+	RuleSignoff     Rule = "signoff"
+	// RuleAnswer is a person's answer to a delegation.
+	RuleAnswer Rule = "answer"
+)
+
+// longestTarget bounds what a receipt quotes of a command or an outcome.
+const longestTarget = 16 << 10
+
+// GateOptions configures a [Gate].
+type GateOptions struct {
+	// Actor is who acts. The default is "agent:unnamed".
+	Actor journal.Actor
+	RunID string
+	Trust Trust
+	// Unsupported lists capabilities that the runner lacks. They are denied.
+	Unsupported []Capability
+	// Intent, if set, keeps writes out of the paths that it excludes.
+	Intent *Intent
+	// Ask is called when a decision needs a person, one call at a time. Without
+	// it the action does not run, and its delegation stays open.
+	Ask Asker
+	// Hold, if set, is called before each action that changes something. If it
+	// gives a reason, the action is denied for that reason.
+	Hold   func(ctx context.Context) (reason string, err error)
+	Prices Prices
+}
+
+// Gate decides one actor's actions under one envelope, and stores a receipt for
+// each decision before it answers. It is safe for concurrent use.
+type Gate struct {
+	ledger    *receipt.Ledger
+	envelope  *Envelope
+	workspace Workspace
+	opts      GateOptions
+
+	// stopped ends, with the cause, when the run must.
+	stopped context.Context
+	stop    context.CancelCauseFunc
+	asking  sync.Mutex
+
+	// accounting orders this process's uses of the task's account, and guards
+	// clock: the time up to which the run has been charged.
+	accounting sync.Mutex
+	clock      time.Time
+}
+
+// NewGate returns a gate for an envelope, which must not be changed afterwards.
+// opts may be nil.
+func NewGate(l *receipt.Ledger, e *Envelope, ws Workspace, opts *GateOptions) (*Gate, error) {
+	g := &Gate{ledger: l, envelope: e, workspace: ws, clock: l.Journal().Now()}
+	if opts != nil {
+		g.opts = *opts
+	}
+	g.opts.Actor = cmp.Or(g.opts.Actor, journal.Agent("unnamed"))
+	if err := errors.Join(e.Check(), e.Budgets.Check(), e.Classes.Check(), g.opts.Trust.Check()); err != nil {
+		return nil, err
+	}
+	if e.Profile == TrustedLocal && !g.opts.Trust.Allows(FailOpen) {
+		g.envelope = e.under(Strict, e.Grants)
+	}
+	g.stopped, g.stop = context.WithCancelCause(context.Background())
+	return g, nil
+}
+
+// under returns the envelope's limits with another profile and other grants.
+func (e *Envelope) under(profile Profile, grants []Grant) *Envelope {
+	return &Envelope{
+		Header: e.Header, Profile: profile, Grants: grants,
+		Immutable: e.Immutable, Secrets: e.Secrets, Budgets: e.Budgets, Classes: e.Classes,
+	}
+}
+
+// Actor returns whose actions the gate decides.
+func (g *Gate) Actor() journal.Actor { return g.opts.Actor }
+
+// Err returns why the run must end, or nil. It wraps [ErrExhausted] or
+// [ErrStopped]. From then on the gate denies everything.
+func (g *Gate) Err() error { return context.Cause(g.stopped) }
+
+func (g *Gate) header() journal.Header {
+	return journal.Header{TaskID: g.envelope.TaskID, RunID: g.opts.RunID}
+}
+
+// Decide judges an action, and returns once the receipt is durable. If the
+// decision needs a person it waits for [GateOptions.Ask]. With an error the
+// decision is a denial.
+func (g *Gate) Decide(ctx context.Context, a Action) (Decision, error) {
+	d, waiting, err := g.decide(ctx, a)
+	if err == nil && d.Effect == Ask && g.opts.Ask != nil {
+		var answered bool
+		if answered, err = g.consult(ctx, waiting); answered && err == nil {
+			// The disk may have changed while the person thought it over.
+			d, _, err = g.decide(ctx, a)
+		}
+	}
+	if err != nil {
+		return Decision{Effect: Deny, Rule: RuleGateFailure, Reason: "Craik could not decide and record this action: " + err.Error()}, err
+	}
+	return d, nil
+}
+
+// Require is [Gate.Decide] for a caller that cannot go on without the action.
+// Anything but an allowance is an error, which for a refusal wraps [ErrRefused].
+func (g *Gate) Require(ctx context.Context, a Action) (Decision, error) {
+	d, err := g.Decide(ctx, a)
+	if err == nil && !d.Allowed() {
+		err = fmt.Errorf("%w: %s", ErrRefused, d.Reason)
+	}
+	return d, err
+}
+
+// Check returns the decision that [Gate.Decide] would start from. It records
+// nothing and asks nobody, so it allows nothing.
+func (g *Gate) Check(ctx context.Context, a Action) (Decision, error) {
+	d, err := g.judge(ctx, a)
+	if err != nil {
+		return d, err
+	}
+	g.accounting.Lock()
+	defer g.accounting.Unlock()
+	r, err := g.rule(ctx, a, d)
+	return r.Decision, err
+}
+
+func (g *Gate) decide(ctx context.Context, a Action) (Decision, *Delegation, error) {
+	judged, err := g.judge(ctx, a)
+	if err != nil {
+		return Decision{}, nil, err
+	}
+	if judged.Rule == RuleScope {
+		if judged, err = g.proposeScope(ctx, judged); err != nil {
+			return Decision{}, nil, err
+		}
+	}
+	if len(g.envelope.Budgets) > 0 {
+		g.accounting.Lock()
+		defer g.accounting.Unlock()
+	}
+	judged.ReceiptID = journal.NewID("rcpt")
+	var r ruling
+	err = journal.Retry(ctx, func() (err error) {
+		if r, err = g.rule(ctx, a, judged); err != nil {
+			return err
+		}
+		return g.record(ctx, a, r)
+	})
+	if err != nil {
+		return Decision{}, nil, err
+	}
+	if r.account != nil {
+		g.clock = r.at
+	}
+	if r.ends != nil {
+		g.stop(r.ends)
+	}
+	if r.delegation != nil && r.delegation.Status == Open {
+		r.Reason += fmt.Sprintf(" It waits for a person, as delegation %s.", r.delegation.ID)
+	}
+	return r.Decision, r.delegation, nil
+}
+
+func (g *Gate) record(ctx context.Context, a Action, r ruling) error {
+	rec := &receipt.Receipt{
+		Header: g.header(), Actor: g.opts.Actor, Action: string(a.Capability), Target: g.quote(a.Target), Tool: a.Tool,
+		Effect: r.Effect, Rule: string(r.Rule), Reason: r.Reason, FailOpen: r.FailOpen, Writes: r.Writes,
+	}
+	rec.ID = r.ReceiptID
+	if r.delegation != nil {
+		rec.DelegationID = r.delegation.ID
+	}
+	if r.account != nil {
+		rec.Budgets = r.account.Balances()
+	}
+	return g.ledger.Append(ctx, rec, r.changed...)
+}
+
+// quote redacts before it clips, since half a secret is no longer recognised.
+func (g *Gate) quote(s string) string {
+	if len(s) <= longestTarget {
+		return s
+	}
+	return text.Clip(g.ledger.Journal().Redact(s), longestTarget)
+}
+
+// consult puts a delegation to the host, and reports whether it has an answer.
+func (g *Gate) consult(ctx context.Context, d *Delegation) (bool, error) {
+	g.asking.Lock()
+	defer g.asking.Unlock()
+	answered := func() (bool, error) {
+		now, err := journal.Get[Delegation](ctx, g.ledger.Journal(), d.ID)
+		return err == nil && now.Status != Open, err
+	}
+	if done, err := answered(); done || err != nil {
+		return done, err
+	}
+	answer, err := g.opts.Ask(ctx, *d)
+	if err != nil || answer == nil {
+		return false, err
+	}
+	if _, err := Resolve(ctx, g.ledger, d.ID, *answer); err != nil {
+		// Somebody may have answered from another process in the meantime.
+		if done, _ := answered(); !done {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// Report adds the outcome of an action that this gate allowed to its receipt.
+// The outcome counts as the runner's report, whatever its Basis says.
+func (g *Gate) Report(ctx context.Context, receiptID string, outcome receipt.Outcome) error {
+	outcome.Basis, outcome.Detail = evidence.RunnerReported, g.quote(outcome.Detail)
+	return journal.Retry(ctx, func() error {
+		r, err := journal.Get[receipt.Receipt](ctx, g.ledger.Journal(), receiptID)
+		switch {
+		case err != nil:
+			return err
+		case r.TaskID != g.envelope.TaskID || r.RunID != g.opts.RunID || r.Actor != g.opts.Actor:
+			return fmt.Errorf("%w: receipt %s belongs to another run or actor", ErrRefused, receiptID)
+		case r.Effect != Allow:
+			return fmt.Errorf("%w: receipt %s did not allow its action", ErrRefused, receiptID)
+		case r.Outcome != nil:
+			return fmt.Errorf("%w: receipt %s already has an outcome", ErrRefused, receiptID)
+		}
+		r.Outcome = &outcome
+		return g.ledger.Append(ctx, r)
+	})
+}

@@ -1,0 +1,82 @@
+package belief
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+const (
+	day            = 24 * time.Hour
+	assumptionLife = 14 * day
+)
+
+// Assumption is something taken for granted. It is carried from run to run until
+// evidence promotes or refutes it, or it expires, by default after 14 days.
+type Assumption struct {
+	Item
+	Statement string `json:"statement"`
+	// Source says where the idea came from.
+	Source string `json:"source,omitempty"`
+	// Confidence is from 0 to 1; zero means that none was given.
+	Confidence float64 `json:"confidence,omitempty"`
+	// Verification says what would settle it.
+	Verification string `json:"verification,omitempty"`
+	// VerifyFirst denies every action that changes anything until it is settled.
+	VerifyFirst bool `json:"verify_first"`
+}
+
+// Label implements [journal.Entry].
+func (a *Assumption) Label() journal.Label { return a.label("craik.assumption") }
+
+// Assume records an assumption.
+func (l *Ledger) Assume(ctx context.Context, a Assumption) (*Assumption, error) {
+	if !(a.Confidence >= 0 && a.Confidence <= 1) {
+		return nil, fmt.Errorf("confidence %v is not between 0 and 1", a.Confidence)
+	}
+	a.Status = Open
+	return &a, l.add(ctx, &a, "assumption", a.Statement, assumptionLife)
+}
+
+// Verify promotes an assumption. The reply must cite evidence that Craik can
+// read for itself.
+func (l *Ledger) Verify(ctx context.Context, id string, reply Reply) (*Assumption, error) {
+	return settle(ctx, l, id, Promoted, "verify", reply, func(_ *Assumption, c *Closing) ([]journal.Entry, error) {
+		if !substantiated(c.Evidence) {
+			return nil, fmt.Errorf("%w: assumption %s can be promoted only with evidence, such as PATH:FIRST-LAST", receipt.ErrRefused, id)
+		}
+		return nil, nil
+	})
+}
+
+// Refute closes an assumption as wrong, and keeps that as a dead end. An agent
+// must cite evidence; a person's word is enough.
+func (l *Ledger) Refute(ctx context.Context, id string, reply Reply) (*Assumption, error) {
+	return settle(ctx, l, id, Refuted, "refute", reply, func(a *Assumption, c *Closing) ([]journal.Entry, error) {
+		if !reply.By.IsUser() && !substantiated(c.Evidence) {
+			return nil, fmt.Errorf("%w: an agent can refute assumption %s only with evidence", receipt.ErrRefused, id)
+		}
+		return []journal.Entry{&DeadEnd{
+			Item: Item{
+				Header: journal.Header{ID: journal.NewID("deadend"), TaskID: a.TaskID, RunID: reply.RunID},
+				Owner:  reply.By, Status: standingOf(reply.By), Evidence: c.Evidence, ExpiresAt: c.At.Add(DisprovenAssumption.life()),
+			},
+			Kind: DisprovenAssumption, Subject: a.Statement, Reason: reply.Text,
+		}}, nil
+	})
+}
+
+// Hold returns why the given tasks may not act yet, or "" if they may. It suits
+// the gate's option of that name.
+func (l *Ledger) Hold(ctx context.Context, taskIDs ...string) (string, error) {
+	open, err := ofTasks[Assumption](ctx, l, taskIDs, func(i *Item) bool { return i.Status == Open && !i.Lapsed(l.journal.Now()) })
+	for _, a := range open {
+		if a.VerifyFirst {
+			return fmt.Sprintf("Assumption %s (%q) must be verified or refuted with evidence before anything is changed. You may still read.", a.ID, a.Statement), nil
+		}
+	}
+	return "", err
+}

@@ -1,0 +1,120 @@
+package belief
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// DeadEndKind says what turned out not to work.
+type DeadEndKind string
+
+// The kinds of dead end. Failed commands and unavailable names expire after a
+// week by default, traps never, and the others after 90 days.
+const (
+	RejectedApproach    DeadEndKind = "rejected_approach"
+	FailedCommand       DeadEndKind = "failed_command"
+	MissingAPI          DeadEndKind = "nonexistent_api"
+	IrrelevantFile      DeadEndKind = "irrelevant_file"
+	DisprovenAssumption DeadEndKind = "disproven_assumption"
+	UnavailableName     DeadEndKind = "unavailable_name"
+	// Trap is a standing warning, which every case file carries.
+	Trap DeadEndKind = "trap"
+)
+
+func (k DeadEndKind) life() time.Duration {
+	switch k {
+	case Trap:
+		return 0
+	case FailedCommand, UnavailableName:
+		return 7 * day
+	}
+	return 90 * day
+}
+
+// DeadEnd is negative knowledge. Absence can change, so it expires, and goes
+// stale with its evidence.
+type DeadEnd struct {
+	Item
+	Kind    DeadEndKind `json:"kind"`
+	Subject string      `json:"subject"`
+	Reason  string      `json:"reason,omitempty"`
+}
+
+// Label implements [journal.Entry].
+func (d *DeadEnd) Label() journal.Label { return d.label("craik.negative_knowledge") }
+
+func standingOf(owner journal.Actor) Status {
+	if owner.IsUser() {
+		return Open
+	}
+	return Offered
+}
+
+// RuleOut records a dead end. Unless its owner is a person it is only [Offered].
+func (l *Ledger) RuleOut(ctx context.Context, d DeadEnd) (*DeadEnd, error) {
+	kinds := []DeadEndKind{RejectedApproach, FailedCommand, MissingAPI, IrrelevantFile, DisprovenAssumption, UnavailableName, Trap}
+	if !slices.Contains(kinds, d.Kind) {
+		return nil, fmt.Errorf("unknown kind of dead end %q: use one of %v", d.Kind, kinds)
+	}
+	d.Status = standingOf(d.Owner)
+	return &d, l.add(ctx, &d, "deadend", d.Subject, d.Kind.life())
+}
+
+// Confirm has a person vouch for an offered dead end, so that every task sees it.
+func (l *Ledger) Confirm(ctx context.Context, id string, reply Reply) (*DeadEnd, error) {
+	return l.reviewDeadEnd(ctx, id, Open, "confirm", reply)
+}
+
+// Retire has a person withdraw a dead end.
+func (l *Ledger) Retire(ctx context.Context, id string, reply Reply) (*DeadEnd, error) {
+	return l.reviewDeadEnd(ctx, id, Resolved, "retire", reply)
+}
+
+func (l *Ledger) reviewDeadEnd(ctx context.Context, id string, to Status, action string, reply Reply) (*DeadEnd, error) {
+	if !reply.By.IsUser() {
+		return nil, fmt.Errorf("%w: only a person can %s a dead end", receipt.ErrRefused, action)
+	}
+	return settle[DeadEnd](ctx, l, id, to, action, reply, nil)
+}
+
+// ProbedDeadEnd is a dead end, and whether it still holds.
+type ProbedDeadEnd struct {
+	*DeadEnd
+	// Freshness is stale once it has expired or its evidence has changed, and
+	// unknown if it has no evidence.
+	Freshness evidence.Freshness `json:"freshness"`
+}
+
+// DeadEnds returns those that are open or offered, expired ones included.
+func (l *Ledger) DeadEnds(ctx context.Context) ([]ProbedDeadEnd, error) {
+	return l.deadEnds(ctx, func(*DeadEnd) bool { return true })
+}
+
+func (l *Ledger) deadEnds(ctx context.Context, keep func(*DeadEnd) bool) ([]ProbedDeadEnd, error) {
+	list := []ProbedDeadEnd{}
+	var refs []evidence.Ref
+	for _, status := range []Status{Open, Offered} {
+		for d, err := range journal.All[DeadEnd](ctx, l.journal, journal.Filter{State: string(status)}) {
+			if err != nil {
+				return nil, err
+			}
+			if keep(d) {
+				list, refs = append(list, ProbedDeadEnd{DeadEnd: d}), append(refs, d.Evidence...)
+			}
+		}
+	}
+	probes := l.resolver.Probe(ctx, evidence.ProbeRequest{Refs: refs})
+	for i, d := range list {
+		list[i].Freshness, probes = evidence.Worst(probes[:len(d.Evidence)]), probes[len(d.Evidence):]
+		if d.Lapsed(l.journal.Now()) {
+			list[i].Freshness = evidence.Stale
+		}
+	}
+	return list, nil
+}

@@ -1,0 +1,202 @@
+package belief
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// Status says whether an item in a [Ledger] still counts.
+type Status string
+
+// The statuses.
+const (
+	Open Status = "open"
+	// Offered dead ends came from an agent or a failed command. Only their own
+	// task, and those that follow it, see them until a person confirms them.
+	Offered  Status = "offered"
+	Promoted Status = "promoted"
+	Refuted  Status = "refuted"
+	Resolved Status = "resolved"
+	Expired  Status = "expired"
+)
+
+// Item holds what everything in a [Ledger] has.
+type Item struct {
+	journal.Header
+	Owner  journal.Actor `json:"owner"`
+	Status Status        `json:"status"`
+	// Locators is what the writer cites. The ledger pins each as Evidence.
+	Locators  []string       `json:"-"`
+	Evidence  []evidence.Ref `json:"evidence,omitempty"`
+	ExpiresAt time.Time      `json:"expires_at,omitzero"`
+	// Closing says how the item stopped being open.
+	Closing *Closing `json:"closing,omitempty"`
+}
+
+// Closing is the end of an open [Item].
+type Closing struct {
+	By journal.Actor `json:"by"`
+	// Text is the answer, the context supplied, or the reason.
+	Text      string         `json:"text,omitempty"`
+	Evidence  []evidence.Ref `json:"evidence,omitempty"`
+	At        time.Time      `json:"at"`
+	RunID     string         `json:"run_id,omitempty"`
+	ReceiptID string         `json:"receipt_id"`
+}
+
+// Reply closes an item.
+type Reply struct {
+	By   journal.Actor
+	Text string
+	// Evidence lists locators, which must resolve.
+	Evidence []string
+	// RunID is the run in which it happens, if any.
+	RunID string
+}
+
+func (i *Item) item() *Item { return i }
+
+// Lapsed reports whether the item's time has run out.
+func (i *Item) Lapsed(now time.Time) bool { return !i.ExpiresAt.IsZero() && !now.Before(i.ExpiresAt) }
+
+func (i *Item) label(schema journal.Schema) journal.Label {
+	return journal.Label{Schema: schema, State: string(i.Status)}
+}
+
+type record interface {
+	journal.Entry
+	item() *Item
+}
+
+type pointer[T any] interface {
+	*T
+	record
+}
+
+// Ledger holds what a project's agents and people believe, wonder and have
+// ruled out. Every change to it has a receipt. It is safe for concurrent use.
+type Ledger struct {
+	receipts *receipt.Ledger
+	journal  *journal.Journal
+	resolver *evidence.Resolver
+}
+
+// NewLedger returns the ledger that is kept beside some receipts. It pins
+// evidence with the resolver, to which it adds itself.
+func NewLedger(receipts *receipt.Ledger, resolver *evidence.Resolver) *Ledger {
+	l := &Ledger{receipts: receipts, journal: receipts.Journal()}
+	l.resolver = resolver.With(l)
+	return l
+}
+
+// longestText keeps one item from crowding everything else out of a prompt.
+const longestText = 64 << 10
+
+// add stores a new item, whose main text is given for the receipt.
+func (l *Ledger) add(ctx context.Context, r record, noun, text string, life time.Duration) (err error) {
+	item := r.item()
+	switch {
+	case strings.TrimSpace(text) == "":
+		return fmt.Errorf("the %s has no text", noun)
+	case len(text) > longestText:
+		return fmt.Errorf("the %s has %d bytes of text; the limit is %d", noun, len(text), longestText)
+	case item.Owner == "":
+		return fmt.Errorf("the %s has no owner", noun)
+	case item.Lapsed(l.journal.Now()):
+		return fmt.Errorf("the %s would expire at %s, which is past", noun, item.ExpiresAt.Format(time.RFC3339))
+	}
+	if item.Evidence, err = l.resolver.PinAll(ctx, item.TaskID, item.Locators); err != nil {
+		return err
+	}
+	if item.ExpiresAt.IsZero() && life > 0 {
+		item.ExpiresAt = l.journal.Now().Add(life)
+	}
+	item.ID, item.Version, item.Closing = journal.NewID(noun), 0, nil
+	return l.receipts.Append(ctx, receipt.Step(item.Owner, "knowledge."+noun, item.ID, text).For(item.Header), r)
+}
+
+// settle closes an open item. check, if given, may refuse, change the item, and
+// return other entries to store in the same batch.
+func settle[T any, P pointer[T]](
+	ctx context.Context, l *Ledger, id string, to Status, action string, reply Reply,
+	check func(P, *Closing) ([]journal.Entry, error),
+) (*T, error) {
+	var found *T
+	err := journal.Retry(ctx, func() (err error) {
+		if found, err = journal.Get[T, P](ctx, l.journal, id); err != nil {
+			return err
+		}
+		item := P(found).item()
+		if item.Status != Open && item.Status != Offered {
+			return fmt.Errorf("%w: %s is already %s", receipt.ErrRefused, id, item.Status)
+		}
+		if reply.By == "" {
+			return fmt.Errorf("closing %s needs an actor", id)
+		}
+		r := receipt.Step(reply.By, "knowledge."+action, id, reply.Text)
+		r.TaskID, r.RunID = item.TaskID, reply.RunID
+		closing := &Closing{By: reply.By, Text: reply.Text, At: l.journal.Now(), RunID: reply.RunID, ReceiptID: r.ID}
+		if closing.Evidence, err = l.resolver.PinAll(ctx, item.TaskID, reply.Evidence); err != nil {
+			return err
+		}
+		var with []journal.Entry
+		if check != nil {
+			if with, err = check(P(found), closing); err != nil {
+				return err
+			}
+		}
+		item.Status, item.Closing = to, closing
+		return l.receipts.Append(ctx, r, append(with, P(found))...)
+	})
+	return found, err
+}
+
+func substantiated(refs []evidence.Ref) bool {
+	return slices.ContainsFunc(refs, func(r evidence.Ref) bool { return r.Kind.Substantiates() && r.Kind != evidence.KindUserInstruction })
+}
+
+// ofTasks lists the items of some tasks that pass a test, oldest task last.
+func ofTasks[T any, P pointer[T]](ctx context.Context, l *Ledger, taskIDs []string, keep func(*Item) bool) ([]*T, error) {
+	list := []*T{}
+	for _, id := range taskIDs {
+		found, err := journal.List[T, P](ctx, l.journal, journal.Filter{TaskID: id})
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, slices.DeleteFunc(found, func(t *T) bool { return !keep(P(t).item()) })...)
+	}
+	return list, nil
+}
+
+// Standing is what the ledger holds for a task, open or closed. Scratch notes
+// that have lapsed are left out.
+type Standing struct {
+	Assumptions []*Assumption `json:"assumptions"`
+	Notes       []*Note       `json:"scratchpad"`
+	Unknowns    []*Unknown    `json:"unknowns"`
+	Requests    []*Request    `json:"context_requests"`
+}
+
+// Standing returns the items of the given tasks. The empty ID stands for all tasks.
+func (l *Ledger) Standing(ctx context.Context, taskIDs ...string) (s Standing, err error) {
+	all := func(*Item) bool { return true }
+	live := func(i *Item) bool { return i.Status == Promoted || i.Status == Open && !i.Lapsed(l.journal.Now()) }
+	if s.Assumptions, err = ofTasks[Assumption](ctx, l, taskIDs, all); err != nil {
+		return s, err
+	}
+	if s.Notes, err = ofTasks[Note](ctx, l, taskIDs, live); err != nil {
+		return s, err
+	}
+	if s.Unknowns, err = ofTasks[Unknown](ctx, l, taskIDs, all); err != nil {
+		return s, err
+	}
+	s.Requests, err = ofTasks[Request](ctx, l, taskIDs, all)
+	return s, err
+}

@@ -1,0 +1,181 @@
+package belief
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/words"
+)
+
+// Describe implements [evidence.Source]. The ledger's locators are
+// "assumption:ID", "scratch:ID" and "knowledge:ID". None can support a fact.
+func (l *Ledger) Describe() evidence.SourceInfo {
+	return evidence.SourceInfo{Name: "knowledge", Schemes: []string{"assumption", "scratch", "knowledge"}}
+}
+
+// Pin implements [evidence.Source].
+func (l *Ledger) Pin(ctx context.Context, req evidence.PinRequest) (evidence.Ref, error) {
+	_, id, _ := strings.Cut(req.Locator, ":")
+	prefix, _, _ := strings.Cut(id, "_")
+	var ref evidence.Ref
+	err := journal.ErrNotFound
+	switch prefix {
+	case "assumption":
+		ref, err = pin[Assumption](ctx, l, id)
+	case "scratch":
+		ref, err = pin[Note](ctx, l, id)
+	case "unknown":
+		ref, err = pin[Unknown](ctx, l, id)
+	case "request":
+		ref, err = pin[Request](ctx, l, id)
+	case "deadend":
+		ref, err = pin[DeadEnd](ctx, l, id)
+	case "contradiction":
+		ref, err = pin[Contradiction](ctx, l, id)
+	}
+	if errors.Is(err, journal.ErrNotFound) {
+		return ref, fmt.Errorf("%w: %s does not exist or has expired", evidence.ErrUnresolved, req.Locator)
+	}
+	return ref, err
+}
+
+func pin[T any, P interface {
+	pointer[T]
+	ref() evidence.Ref
+}](ctx context.Context, l *Ledger, id string) (evidence.Ref, error) {
+	found, err := journal.Get[T, P](ctx, l.journal, id)
+	if err != nil {
+		return evidence.Ref{}, err
+	}
+	if item := P(found).item(); item.Status == Expired || item.Lapsed(l.journal.Now()) {
+		return evidence.Ref{}, journal.ErrNotFound
+	}
+	return P(found).ref(), nil
+}
+
+// Probe implements [evidence.Source].
+func (l *Ledger) Probe(ctx context.Context, req evidence.ProbeRequest) ([]evidence.Probe, error) {
+	return evidence.ProbeByPinning(ctx, l, req), nil
+}
+
+// Gather implements [evidence.Source]. It offers the task's own open items,
+// answers and notes, the project's traps and open contradictions, and the dead
+// ends that share a word with the task. Assumptions have a place of their own in
+// a case file.
+func (l *Ledger) Gather(ctx context.Context, req evidence.GatherRequest) (evidence.Gathered, error) {
+	tasks := slices.DeleteFunc(append([]string{req.TaskID}, req.Follows...), func(id string) bool { return id == "" })
+	standing, err := l.Standing(ctx, tasks...)
+	if err != nil {
+		return evidence.Gathered{}, err
+	}
+	var out []evidence.Excerpt
+	offer := func(ref evidence.Ref, reason string, freshness evidence.Freshness) {
+		out = append(out, evidence.Excerpt{Ref: ref, Reason: reason, Freshness: freshness})
+	}
+	for _, u := range standing.Unknowns {
+		offer(u.ref(), "an unknown of this task, "+string(u.Status), "")
+	}
+	for _, r := range standing.Requests {
+		var freshness evidence.Freshness
+		if r.Closing != nil && len(r.Closing.Evidence) > 0 {
+			freshness = evidence.Worst(l.resolver.Probe(ctx, evidence.ProbeRequest{Refs: r.Closing.Evidence, TaskID: req.TaskID}))
+		}
+		offer(r.ref(), "a context request of this task, "+string(r.Status), freshness)
+	}
+	for _, n := range standing.Notes {
+		if n.Status == Open {
+			offer(n.ref(), "a scratch note of this task", "")
+		}
+	}
+
+	related := relatedTo(req.Text)
+	deadEnds, err := l.deadEnds(ctx, func(d *DeadEnd) bool {
+		own := slices.Contains(tasks, d.TaskID)
+		return !d.Lapsed(l.journal.Now()) && (own || d.Status == Open && (d.Kind == Trap || related(d.Subject+" "+d.Reason)))
+	})
+	if err != nil {
+		return evidence.Gathered{}, err
+	}
+	for _, d := range deadEnds {
+		reason := "a dead end that a person recorded or confirmed"
+		switch {
+		case d.Status == Offered:
+			reason = "a dead end met in this task, not reviewed"
+		case d.Kind == Trap:
+			reason = "a known trap of this project"
+		}
+		if len(d.Evidence) == 0 {
+			d.Freshness = ""
+		}
+		offer(d.ref(), reason, d.Freshness)
+	}
+
+	disputes, err := journal.List[Contradiction](ctx, l.journal, journal.Filter{State: string(Open)})
+	for _, c := range disputes {
+		offer(c.ref(), "an open contradiction: rely on neither side", "")
+	}
+	return evidence.Gathered{Excerpts: out}, err
+}
+
+// relatedTo returns a test of whether some text shares an uncommon word with a task.
+func relatedTo(task string) func(string) bool {
+	wanted := map[string]bool{}
+	for _, w := range words.Split(task) {
+		wanted[w] = !words.Common(w)
+	}
+	return func(text string) bool {
+		return slices.ContainsFunc(words.Split(text), func(w string) bool { return wanted[w] })
+	}
+}
+
+func newRef(kind evidence.Kind, locator, summary string, lines ...string) evidence.Ref {
+	text := strings.Join(slices.DeleteFunc(lines, func(s string) bool { return strings.HasSuffix(s, ": ") || s == "" }), "\n")
+	return evidence.Ref{Kind: kind, Locator: locator, Summary: summary, Text: text, Hash: evidence.Digest(text)}
+}
+
+func (c *Closing) lines(heading string) []string {
+	if c == nil {
+		return nil
+	}
+	lines := []string{fmt.Sprintf("%s by %s: %s", heading, c.By, cmp.Or(c.Text, "see below"))}
+	for _, ref := range c.Evidence {
+		lines = append(lines, "From "+ref.Locator+":", ref.Text)
+	}
+	return lines
+}
+
+func (a *Assumption) ref() evidence.Ref {
+	return newRef(evidence.KindAssumption, "assumption:"+a.ID, a.Statement, a.Statement)
+}
+
+func (n *Note) ref() evidence.Ref {
+	return newRef(evidence.KindScratch, "scratch:"+n.ID, "A scratch note by "+string(n.Owner), n.Text)
+}
+
+func (u *Unknown) ref() evidence.Ref {
+	lines := []string{"Question: " + u.Question, "The answer must come from: " + string(u.Needs), "Next action: " + u.NextAction}
+	if u.Closing != nil {
+		lines = append(lines[:1], u.Closing.lines("Answered")...)
+	}
+	return newRef(evidence.KindOpenItem, "knowledge:"+u.ID, u.Question, lines...)
+}
+
+func (r *Request) ref() evidence.Ref {
+	lines := append([]string{"Needed: " + r.Need, "Why: " + r.Reason, "Urgency: " + r.Urgency, "Shape: " + r.Shape}, r.Closing.lines("Supplied")...)
+	return newRef(evidence.KindOpenItem, "knowledge:"+r.ID, r.Need, lines...)
+}
+
+func (d *DeadEnd) ref() evidence.Ref {
+	what := strings.ReplaceAll(string(d.Kind), "_", " ") + ": " + d.Subject
+	return newRef(evidence.KindDeadEnd, "knowledge:"+d.ID, what, what, "Why: "+d.Reason)
+}
+
+func (c *Contradiction) ref() evidence.Ref {
+	return newRef(evidence.KindOpenItem, "knowledge:"+c.ID, c.Entity+" "+c.Relation+" is in dispute", c.String())
+}
