@@ -1,2 +1,166 @@
 // Package memory remembers facts for as long as their evidence holds.
+//
+// Anybody can [Memory.Propose] a claim with evidence, which Craik reads and pins
+// itself. A reviewer can [Memory.Approve] it, and from then on [Memory.Search]
+// finds it and says whether the cited content is still what it was.
+//
+// These rules live in [Memory], above every [Store]. Decisions go to the journal
+// with their receipts, and the store only indexes what the journal accepted.
 package memory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// Options configures a [Memory].
+type Options struct {
+	// TwoPeople keeps a person from approving their own proposal. An agent never can.
+	TwoPeople bool
+	// ManyValued adds to the relations that can have several values at once, and
+	// so never contradict: calls, contains, depends_on, exports, has, implements,
+	// imports, includes, mentions, requires, supports, tested_by, used_by and uses.
+	ManyValued []string
+	// Classes tells which files are scratch or proposals, and so no evidence.
+	Classes policy.Classes
+	// OnDefaultBranch reports whether the work tree shows the given paths as the
+	// default branch has them. Only then does a probe change a fact's stored state.
+	OnDefaultBranch func(ctx context.Context, paths ...string) (bool, error)
+}
+
+// Memory is one project's facts and proposals. It is safe for concurrent use,
+// also by several processes that share a journal.
+type Memory struct {
+	store     Store
+	receipts  *receipt.Ledger
+	journal   *journal.Journal
+	resolver  *evidence.Resolver
+	knowledge *belief.Ledger
+	opts      Options
+}
+
+// New returns the memory that is kept beside some receipts and searched in a
+// store. The resolver reads its evidence. opts may be nil.
+func New(store Store, receipts *receipt.Ledger, resolver *evidence.Resolver, opts *Options) *Memory {
+	m := &Memory{store: store, receipts: receipts, journal: receipts.Journal()}
+	if opts != nil {
+		m.opts = *opts
+	}
+	m.knowledge = belief.NewLedger(receipts, resolver.With(source{m}))
+	m.resolver = resolver.With(m.knowledge, source{m})
+	return m
+}
+
+// Knowledge returns the ledger of all that is less than a fact.
+func (m *Memory) Knowledge() *belief.Ledger { return m.knowledge }
+
+// Resolver returns the resolver that was given to [New], with memory and its
+// knowledge added as sources.
+func (m *Memory) Resolver() *evidence.Resolver { return m.resolver }
+
+// Get returns a proposal, in whatever state it is.
+func (m *Memory) Get(ctx context.Context, id string) (*Proposal, error) {
+	return journal.Get[Proposal](ctx, m.journal, id)
+}
+
+// ListOptions selects proposals. A field that is empty selects all.
+type ListOptions struct {
+	TaskID string
+	Status Status
+	Kind   Kind
+}
+
+// List returns proposals, rejected ones too, in the order of their last change.
+// opts may be nil.
+func (m *Memory) List(ctx context.Context, opts *ListOptions) ([]*Proposal, error) {
+	var want ListOptions
+	if opts != nil {
+		want = *opts
+	}
+	if !slices.Contains([]Status{"", Pending, Approved, Rejected}, want.Status) {
+		return nil, fmt.Errorf("unknown status %q: use pending, approved or rejected", want.Status)
+	}
+	filter := journal.Filter{TaskID: want.TaskID}
+	if want.Kind != "" && want.Kind != KindFact {
+		filter.Key = string(want.Kind)
+	}
+	list := []*Proposal{}
+	for p, err := range journal.All[Proposal](ctx, m.journal, filter) {
+		if err != nil {
+			return nil, err
+		}
+		if (want.Status == "" || p.Status == want.Status) && (want.Kind == "" || p.Kind == want.Kind) {
+			list = append(list, p)
+		}
+	}
+	return list, nil
+}
+
+func (m *Memory) manyValued(p *Proposal) bool {
+	builtIn := strings.Fields("calls contains depends_on exports has implements imports includes mentions requires supports tested_by used_by uses")
+	return p.Kind != KindFact || p.ManyValued || slices.ContainsFunc(slices.Concat(builtIn, m.opts.ManyValued), func(r string) bool {
+		return relationName(r) == relationName(p.Relation)
+	})
+}
+
+// change is one step's batch: its receipt and all that is stored with it.
+type change struct {
+	receipt *receipt.Receipt
+	entries []journal.Entry
+	publish bool
+}
+
+func (c *change) add(entries ...journal.Entry) {
+	for _, e := range entries {
+		if !slices.Contains(c.entries, e) {
+			c.entries = append(c.entries, e)
+		}
+	}
+}
+
+// apply builds a change and stores it, again if another writer got in between.
+// A change with no entries is not stored. A refusal gets a receipt of its own.
+func (m *Memory) apply(ctx context.Context, step func() *receipt.Receipt, build func(*change) error) error {
+	var c *change
+	err := journal.Retry(ctx, func() error {
+		c = &change{receipt: step()}
+		if err := build(c); err != nil || len(c.entries) == 0 {
+			return err
+		}
+		for _, e := range c.entries {
+			if p, ok := e.(*Proposal); ok && p.published() {
+				c.entries, c.publish = append(c.entries, newPublication(p)), true
+			}
+		}
+		return m.receipts.Append(ctx, c.receipt, c.entries...)
+	})
+	if errors.Is(err, policy.ErrRefused) {
+		c.receipt.Effect, c.receipt.Reason = policy.Deny, err.Error()
+		return errors.Join(err, m.receipts.Append(ctx, c.receipt))
+	}
+	if err == nil && c.publish {
+		// The decision stands whatever the store does. A failure is on record,
+		// and the next search or publication tries again.
+		_ = m.Publish(ctx)
+	}
+	return err
+}
+
+// move takes a proposal to its next state as part of a change.
+func (m *Memory) move(c *change, p *Proposal, to belief.State) error {
+	if !p.State.CanMove(to) {
+		return fmt.Errorf("%w: %s is %s, so it cannot become %s", policy.ErrRefused, p.ID, p.State, to)
+	}
+	c.add(p)
+	defer p.updateStatus()
+	return p.Move(to, c.receipt, m.journal.Now())
+}

@@ -41,6 +41,9 @@ type Entry interface {
 	header() *Header
 }
 
+// HeaderOf returns the header that an entry embeds.
+func HeaderOf(e Entry) *Header { return e.header() }
+
 var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
 
 // NewID returns a new ID with the given prefix. It starts with the time, which

@@ -94,7 +94,7 @@ func (d *Draft) Add(e Entry) (Record, error) {
 	before, next := *header, *header
 	next.Schema = label.Schema
 	next.Version++
-	if next.Version == 1 {
+	if next.CreatedAt.IsZero() {
 		next.CreatedAt = d.journal.Now()
 	} else {
 		next.UpdatedAt = d.journal.Now()

@@ -1,0 +1,136 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// reading records which facts a run was given.
+type reading struct {
+	journal.Header
+	Facts []string `json:"facts"`
+}
+
+func (r *reading) Label() journal.Label { return journal.Label{Schema: "craik.memory_reading"} }
+
+// Give records that the run in a header was shown some facts.
+func (m *Memory) Give(ctx context.Context, run journal.Header, factIDs []string) error {
+	if len(factIDs) == 0 {
+		return nil
+	}
+	return m.journal.Append(ctx, &reading{Header: journal.Header{ID: journal.NewID("read"), TaskID: run.TaskID, RunID: run.RunID}, Facts: factIDs})
+}
+
+func (m *Memory) given(ctx context.Context, filter journal.Filter) ([]string, error) {
+	readings, err := journal.List[reading](ctx, m.journal, filter)
+	var ids []string
+	for _, r := range readings {
+		ids = append(ids, r.Facts...)
+	}
+	return ids, err
+}
+
+// Rely records that a run cited some facts, and returns those of them that it
+// had been given. These become relied upon, unless they are stale in this tree.
+func (m *Memory) Rely(ctx context.Context, run journal.Header, cited []string) ([]Recall, error) {
+	given, err := m.given(ctx, journal.Filter{RunID: run.RunID})
+	if err != nil {
+		return nil, err
+	}
+	facts, err := m.load(ctx, slices.DeleteFunc(slices.Clone(cited), func(id string) bool { return !slices.Contains(given, id) }))
+	if err != nil {
+		return nil, err
+	}
+	recalls, err := m.Judge(ctx, run.TaskID, facts...)
+	if err != nil {
+		return nil, err
+	}
+	for _, recall := range recalls {
+		step := func() *receipt.Receipt {
+			return receipt.Step(journal.Runtime, "memory.rely", recall.ProposalID, "the run was given this fact and cited it").For(run)
+		}
+		err := m.apply(ctx, step, func(c *change) error {
+			p, err := m.Get(ctx, recall.ProposalID)
+			if err != nil || slices.Contains(p.ReliedOnBy, run.RunID) {
+				return err
+			}
+			p.ReliedOnBy = append(p.ReliedOnBy, run.RunID)
+			c.add(p)
+			if p.State == belief.Accepted && recall.Freshness != evidence.Stale {
+				return m.move(c, p, belief.ReliedUpon)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return recalls, nil
+}
+
+// Diff is what one task did to memory, and took from it.
+type Diff struct {
+	Schema   journal.Schema `json:"schema"`
+	TaskID   string         `json:"task_id"`
+	Created  []*Proposal    `json:"proposals_created"`
+	Approved []*Proposal    `json:"proposals_approved"`
+	Rejected []*Proposal    `json:"proposals_rejected"`
+	// Written lists the approved facts that the store has, and Failures those
+	// that it lacks. [Memory.Publish] tries them again.
+	Written     []*Proposal          `json:"facts_written"`
+	Failures    []Failure            `json:"write_failures"`
+	Read        []*Proposal          `json:"facts_read"`
+	Assumptions []*belief.Assumption `json:"assumptions"`
+}
+
+// Failure is a decision that has not reached the store.
+type Failure struct {
+	ProposalID string `json:"proposal_id"`
+	Error      string `json:"error"`
+}
+
+// Diff returns a task's dealings with memory.
+func (m *Memory) Diff(ctx context.Context, taskID string) (*Diff, error) {
+	created, err := m.List(ctx, &ListOptions{TaskID: taskID})
+	if err != nil {
+		return nil, err
+	}
+	due, err := journal.List[publication](ctx, m.journal, journal.Filter{TaskID: taskID, State: owed})
+	if err != nil {
+		return nil, err
+	}
+	given, err := m.given(ctx, journal.Filter{TaskID: taskID})
+	if err != nil {
+		return nil, err
+	}
+	read, err := m.load(ctx, given)
+	if err != nil {
+		return nil, err
+	}
+	standing, err := m.knowledge.Standing(ctx, taskID)
+	if err != nil {
+		return nil, err
+	}
+	only := func(keep func(*Proposal) bool) []*Proposal {
+		return slices.DeleteFunc(slices.Clone(created), func(p *Proposal) bool { return !keep(p) })
+	}
+	diff := &Diff{
+		Schema: "craik.memory_diff", TaskID: taskID, Created: created, Failures: []Failure{},
+		Approved: only(func(p *Proposal) bool { return p.Status == Approved }),
+		Rejected: only(func(p *Proposal) bool { return p.Status == Rejected }),
+		Written: only(func(p *Proposal) bool {
+			return p.published() && !slices.ContainsFunc(due, func(d *publication) bool { return d.ProposalID == p.ID })
+		}),
+		Read: append([]*Proposal{}, read...), Assumptions: standing.Assumptions,
+	}
+	for _, d := range due {
+		diff.Failures = append(diff.Failures, Failure{ProposalID: d.ProposalID, Error: cmp.Or(d.Error, "it was interrupted")})
+	}
+	return diff, nil
+}

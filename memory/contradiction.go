@@ -1,0 +1,146 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// Conflicts returns the facts that a proposal would contradict if it were approved.
+func (m *Memory) Conflicts(ctx context.Context, p *Proposal) ([]*Proposal, error) {
+	t, err := m.readTopic(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return m.rivals(p, t), nil
+}
+
+func (m *Memory) rivals(p *Proposal, t *topic) []*Proposal {
+	return slices.DeleteFunc(slices.Clone(t.claims), func(o *Proposal) bool {
+		return !o.Remembered() || o.ID == p.Replaces || o.sameValue(p.Claim) || m.manyValued(p) || m.manyValued(o)
+	})
+}
+
+// openDispute returns the open contradiction on a fact's topic, as the change
+// has left it so far, or nil.
+func (m *Memory) openDispute(ctx context.Context, c *change, p *Proposal) (*belief.Contradiction, error) {
+	for _, e := range c.entries {
+		if d, ok := e.(*belief.Contradiction); ok && d.Topic == p.topic() {
+			if d.Status != belief.Open {
+				return nil, nil
+			}
+			return d, nil
+		}
+	}
+	return journal.Last[belief.Contradiction](ctx, m.journal, journal.Filter{Key: p.topic(), State: string(belief.Open)})
+}
+
+// dispute opens or joins a contradiction if a new fact has rivals.
+func (m *Memory) dispute(ctx context.Context, c *change, p *Proposal, t *topic) error {
+	rivals := m.rivals(p, t)
+	if len(rivals) == 0 {
+		return nil
+	}
+	d, err := m.openDispute(ctx, c, p)
+	if err != nil {
+		return err
+	}
+	if d == nil {
+		d = &belief.Contradiction{Entity: p.Entity, Relation: p.Relation, Topic: p.topic(), Item: belief.Item{
+			Header: journal.Header{ID: journal.NewID("contradiction"), TaskID: p.TaskID}, Owner: journal.Runtime, Status: belief.Open,
+		}}
+		question := fmt.Sprintf("Facts disagree on %s %s. Which one holds?", p.Entity, p.Relation)
+		c.add(policy.NewDelegation(policy.AskAdjudication, journal.Runtime, d.Header, question))
+	}
+	d.Sides = nil
+	for _, side := range append(rivals, p) {
+		d.Sides = append(d.Sides, belief.Side{ProposalID: side.ID, Value: side.Value})
+	}
+	c.add(d)
+	return nil
+}
+
+// retire invalidates a fact, which settles a contradiction that has one side left.
+func (m *Memory) retire(ctx context.Context, c *change, p *Proposal) error {
+	if p.Supports != "" {
+		return fmt.Errorf("%w: %s only added evidence to %s; invalidate that", policy.ErrRefused, p.ID, p.Supports)
+	}
+	if err := m.move(c, p, belief.Invalidated); err != nil {
+		return err
+	}
+	d, err := m.openDispute(ctx, c, p)
+	if err != nil || d == nil {
+		return err
+	}
+	c.add(d)
+	left := slices.DeleteFunc(slices.Clone(d.Sides), func(s belief.Side) bool { return s.ProposalID == p.ID })
+	if len(left) > 1 {
+		d.Sides = left
+		return nil
+	}
+	return m.settle(ctx, c, d, left[0].ProposalID)
+}
+
+func (m *Memory) settle(ctx context.Context, c *change, d *belief.Contradiction, kept string) error {
+	d.Status, d.Kept = belief.Resolved, kept
+	d.Closing = &belief.Closing{By: c.receipt.Actor, Text: c.receipt.Reason, At: m.journal.Now(), ReceiptID: c.receipt.ID}
+	c.add(d)
+	return m.answer(ctx, c, d.ID, true)
+}
+
+// Contradictions returns those that are open.
+func (m *Memory) Contradictions(ctx context.Context) ([]*belief.Contradiction, error) {
+	return journal.List[belief.Contradiction](ctx, m.journal, journal.Filter{State: string(belief.Open)})
+}
+
+// Adjudicate resolves a contradiction for the fact to keep, and invalidates the
+// others. An agent needs the contradiction.resolve grant, and cannot rule for a
+// fact that it proposed.
+func (m *Memory) Adjudicate(ctx context.Context, id, keep string, r Review) (*belief.Contradiction, error) {
+	d, err := journal.Get[belief.Contradiction](ctx, m.journal, id)
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(r.Reason) == "" {
+		return nil, fmt.Errorf("to resolve %s, give a reason", id)
+	}
+	refusal := m.entitled(ctx, r, policy.ContradictionResolve, id)
+	about := d.Header
+	step := func() *receipt.Receipt { return receipt.Step(r.By, "memory.adjudicate", id, r.Reason).For(about) }
+	err = m.apply(ctx, step, func(c *change) (err error) {
+		switch d, err = journal.Get[belief.Contradiction](ctx, m.journal, id); {
+		case err != nil:
+			return err
+		case refusal != nil:
+			return refusal
+		case d.Status != belief.Open:
+			return fmt.Errorf("%w: %s was already resolved for %s", policy.ErrRefused, id, d.Kept)
+		case !slices.ContainsFunc(d.Sides, func(s belief.Side) bool { return s.ProposalID == keep }):
+			return fmt.Errorf("%q is not one of the facts in dispute: %s", keep, d)
+		}
+		for _, side := range d.Sides {
+			p, err := m.Get(ctx, side.ProposalID)
+			switch {
+			case err != nil:
+			case p.ID == keep:
+				err = m.impartial(r.By, p)
+			case p.Remembered():
+				err = m.move(c, p, belief.Invalidated)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return m.settle(ctx, c, d, keep)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}

@@ -1,0 +1,258 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// Recall is a claim, judged against the work tree that asked for it.
+type Recall struct {
+	ProposalID string `json:"proposal_id"`
+	Kind       Kind   `json:"kind"`
+	Claim
+	State     belief.State       `json:"state"`
+	Freshness evidence.Freshness `json:"freshness"`
+	// Reason explains anything other than fresh.
+	Reason    string     `json:"reason,omitempty"`
+	Citations []Citation `json:"citations"`
+	// Contradiction is the ID of the open contradiction that the fact is part of.
+	Contradiction string `json:"contradiction,omitempty"`
+}
+
+// Citation is a piece of evidence as it was pinned, and as it is now.
+type Citation struct {
+	Ref evidence.Ref   `json:"ref"`
+	Now evidence.Probe `json:"now"`
+}
+
+// doubted reports whether a reviewer marked the fact stale. Unlike a probe's
+// verdict, that holds in every work tree.
+func (p *Proposal) doubted() bool { return p.State == belief.Stale && p.Latest().By != journal.Runtime }
+
+// parent returns the ID of the fact that a reference cites, if it cites one.
+func parent(ref evidence.Ref) (string, bool) {
+	id, ok := strings.CutPrefix(ref.Locator, "fact:")
+	return id, ok && ref.Source == sourceName
+}
+
+// ancestry returns some proposals by ID, with all the facts that they derive from.
+func (m *Memory) ancestry(ctx context.Context, proposals []*Proposal) (map[string]*Proposal, error) {
+	known := map[string]*Proposal{}
+	for len(proposals) > 0 {
+		var missing []string
+		for _, p := range proposals {
+			known[p.ID] = p
+		}
+		for _, p := range proposals {
+			for _, ref := range p.Evidence {
+				if id, ok := parent(ref); ok && known[id] == nil {
+					missing = append(missing, id)
+				}
+			}
+		}
+		var err error
+		if proposals, err = m.load(ctx, missing); err != nil {
+			return nil, err
+		}
+	}
+	return known, nil
+}
+
+func (m *Memory) load(ctx context.Context, ids []string) ([]*Proposal, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return journal.List[Proposal](ctx, m.journal, journal.Filter{IDs: slices.Compact(slices.Sorted(slices.Values(ids)))})
+}
+
+// independent drops the references that rest, however remotely, on a given fact.
+func (m *Memory) independent(ctx context.Context, refs []evidence.Ref, factID string) ([]evidence.Ref, error) {
+	var kept []evidence.Ref
+	for _, ref := range refs {
+		ancestors, err := m.ancestry(ctx, []*Proposal{{Evidence: []evidence.Ref{ref}}})
+		if err != nil {
+			return nil, err
+		}
+		if ancestors[factID] == nil {
+			kept = append(kept, ref)
+		}
+	}
+	return kept, nil
+}
+
+// Judge probes the evidence of some proposals, in any state, and returns what it
+// found in the same order. taskID names the task whose grants cover probes that
+// need one. It changes no stored state.
+func (m *Memory) Judge(ctx context.Context, taskID string, proposals ...*Proposal) ([]Recall, error) {
+	known, err := m.ancestry(ctx, proposals)
+	if err != nil {
+		return nil, err
+	}
+	disputes, err := m.Contradictions(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	// All direct evidence goes to its source in one call, so that a source can
+	// read each file once.
+	j := judgement{known: known, recalls: map[string]*Recall{}, done: map[string]bool{}}
+	var refs []evidence.Ref
+	var slots []*evidence.Probe
+	for id, p := range known {
+		support := p.support()
+		recall := &Recall{ProposalID: id, Kind: p.Kind, Claim: p.Claim, State: p.State, Citations: make([]Citation, len(support))}
+		for i, ref := range support {
+			recall.Citations[i].Ref = ref
+			if _, derived := parent(ref); !derived {
+				refs, slots = append(refs, ref), append(slots, &recall.Citations[i].Now)
+			}
+		}
+		j.recalls[id] = recall
+	}
+	for i, probe := range m.resolver.Probe(ctx, evidence.ProbeRequest{Refs: refs, TaskID: taskID}) {
+		probe.Text = m.journal.Redact(probe.Text)
+		*slots[i] = probe
+	}
+	for _, d := range disputes {
+		for _, side := range d.Sides {
+			if recall := j.recalls[side.ProposalID]; recall != nil {
+				recall.Contradiction = d.ID
+			}
+		}
+	}
+	recalls := make([]Recall, len(proposals))
+	for i, p := range proposals {
+		recalls[i] = *j.conclude(p.ID)
+	}
+	return recalls, ctx.Err()
+}
+
+// judgement carries freshness from facts down to those derived from them.
+type judgement struct {
+	known   map[string]*Proposal
+	recalls map[string]*Recall
+	done    map[string]bool
+}
+
+func (j *judgement) conclude(id string) *Recall {
+	recall, p := j.recalls[id], j.known[id]
+	if j.done[id] {
+		return recall
+	}
+	// Facts that cite each other, which only an import can bring, meet this verdict.
+	j.done[id], recall.Freshness, recall.Reason = true, evidence.Unknown, "it rests on itself"
+	probes := make([]evidence.Probe, len(recall.Citations))
+	for i, c := range recall.Citations {
+		if parentID, derived := parent(c.Ref); derived {
+			recall.Citations[i].Now = j.asEvidence(parentID)
+		}
+		probes[i] = recall.Citations[i].Now
+	}
+	recall.Freshness, recall.Reason = evidence.Worst(probes), ""
+	if i := slices.IndexFunc(probes, func(p evidence.Probe) bool { return p.Freshness == recall.Freshness }); i < 0 {
+		recall.Reason = "it has no evidence that Craik can check"
+	} else if recall.Freshness != evidence.Fresh {
+		recall.Reason = recall.Citations[i].Ref.Locator + ": " + probes[i].Reason
+	}
+	if p.doubted() || p.State == belief.Invalidated {
+		recall.Freshness, recall.Reason = evidence.Stale, fmt.Sprintf("%s marked it %s: %s", p.Latest().By, p.State, p.Latest().Reason)
+	}
+	return recall
+}
+
+func (j *judgement) asEvidence(id string) evidence.Probe {
+	switch p := j.known[id]; {
+	case p == nil:
+		return evidence.Probe{Freshness: evidence.Unknown, Reason: "that fact is not in this project's memory"}
+	case !p.Remembered():
+		return evidence.Probe{Freshness: evidence.Stale, Reason: "that fact is " + string(p.State)}
+	}
+	recall := j.conclude(id)
+	probe := evidence.Probe{Freshness: recall.Freshness, Locator: "fact:" + id}
+	if recall.Freshness != evidence.Fresh {
+		probe.Reason = "that fact is " + string(recall.Freshness)
+	}
+	return probe
+}
+
+// Facts returns every fact, judged against this work tree. It changes nothing.
+func (m *Memory) Facts(ctx context.Context, taskID string) ([]Recall, error) {
+	facts, err := m.List(ctx, &ListOptions{Status: Approved})
+	if err != nil {
+		return nil, err
+	}
+	return m.Judge(ctx, taskID, slices.DeleteFunc(facts, func(p *Proposal) bool { return !p.Remembered() })...)
+}
+
+// Probe is [Memory.Facts], and also stores what it finds where that is true for
+// everybody: a fact becomes stale once its evidence has expired, or has changed
+// on the default branch, and accepted again if that change is reverted.
+func (m *Memory) Probe(ctx context.Context, taskID string) ([]Recall, error) {
+	recalls, err := m.Facts(ctx, taskID)
+	if err != nil {
+		return nil, err
+	}
+	var moving []*Recall
+	var paths []string
+	for i, r := range recalls {
+		if r.Freshness != evidence.Unknown && (r.Freshness == evidence.Stale) != (r.State == belief.Stale) {
+			moving = append(moving, &recalls[i])
+		}
+		for _, c := range r.Citations {
+			if c.Ref.Path != "" {
+				paths = append(paths, c.Ref.Path)
+			}
+		}
+	}
+	shared := false
+	if len(moving) > 0 && m.opts.OnDefaultBranch != nil {
+		if shared, err = m.opts.OnDefaultBranch(ctx, slices.Compact(slices.Sorted(slices.Values(paths)))...); err != nil {
+			return nil, err
+		}
+	}
+	moving = slices.DeleteFunc(moving, func(r *Recall) bool {
+		return !shared && !slices.ContainsFunc(r.Citations, func(c Citation) bool { return c.Now.Expired })
+	})
+	return recalls, m.recordProbe(ctx, moving)
+}
+
+func (m *Memory) recordProbe(ctx context.Context, moving []*Recall) error {
+	for batch := range slices.Chunk(moving, 200) {
+		ids := make([]string, len(batch))
+		for i, r := range batch {
+			ids[i] = r.ProposalID
+		}
+		var facts []*Proposal
+		step := func() *receipt.Receipt {
+			return receipt.Step(journal.Runtime, "memory.probe", strings.Join(ids, " "), "a probe found the evidence changed, expired or restored")
+		}
+		err := m.apply(ctx, step, func(c *change) (err error) {
+			facts, err = m.load(ctx, ids)
+			for _, p := range facts {
+				r, to := batch[slices.Index(ids, p.ID)], belief.Accepted
+				if r.Freshness == evidence.Stale {
+					to = belief.Stale
+				}
+				// A reviewer who has acted since the probe knows better.
+				if p.State == r.State && !p.doubted() && err == nil {
+					err = m.move(c, p, to)
+				}
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for _, p := range facts {
+			batch[slices.Index(ids, p.ID)].State = p.State
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// publication is the debt to tell the store of one version of a fact. It is
+// stored with the decision, so a crash between the two loses nothing.
+type publication struct {
+	journal.Header
+	ProposalID string `json:"proposal_id"`
+	Done       bool   `json:"done"`
+	Error      string `json:"error,omitempty"`
+}
+
+const owed = "owed"
+
+func (p *publication) Label() journal.Label {
+	label := journal.Label{Schema: "craik.memory_publication"}
+	if !p.Done {
+		label.State = owed
+	}
+	return label
+}
+
+func newPublication(p *Proposal) *publication {
+	return &publication{Header: journal.Header{ID: fmt.Sprintf("%s_v%d", p.ID, p.Version+1), TaskID: p.TaskID}, ProposalID: p.ID}
+}
+
+// Publish tells the store of every decision that it has yet to hear of. Deciding
+// and searching both do that, so it is needed only to retry after a failure.
+func (m *Memory) Publish(ctx context.Context) error {
+	for {
+		due, err := journal.List[publication](ctx, m.journal, journal.Filter{State: owed, Limit: 500})
+		if err != nil || len(due) == 0 {
+			return err
+		}
+		ids := make([]string, len(due))
+		for i, d := range due {
+			ids[i] = d.ProposalID
+		}
+		proposals, err := m.load(ctx, ids)
+		if err != nil {
+			return err
+		}
+		req := PutRequest{Project: m.journal.Project()}
+		for _, p := range proposals {
+			req.Facts = append(req.Facts, p.fact())
+		}
+		failure := m.store.Put(ctx, req)
+
+		var changed []journal.Entry
+		for _, d := range due {
+			if failure == nil {
+				d.Done, d.Error, changed = true, "", append(changed, d)
+			} else if d.Error == "" {
+				d.Error, changed = failure.Error(), append(changed, d)
+			}
+		}
+		// A conflict means that another process published some of the same.
+		if err := m.journal.Append(ctx, changed...); err != nil && !errors.Is(err, journal.ErrConflict) {
+			return errors.Join(failure, err)
+		}
+		if failure != nil {
+			return fmt.Errorf("publish %d facts to the store: %w", len(req.Facts), failure)
+		}
+	}
+}
+
+// Republish has the store replace its copies of the facts among some records,
+// such as those that a purge rewrote.
+func (m *Memory) Republish(ctx context.Context, records []journal.Record) error {
+	var ids []string
+	for _, r := range records {
+		if r.Schema == new(Proposal).Label().Schema {
+			ids = append(ids, r.ID)
+		}
+	}
+	step := func() *receipt.Receipt {
+		return receipt.Step(journal.Runtime, "memory.republish", "", "their stored text was rewritten")
+	}
+	err := m.apply(ctx, step, func(c *change) error {
+		proposals, err := m.load(ctx, ids)
+		for _, p := range proposals {
+			c.add(p)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return m.Publish(ctx)
+}

@@ -1,0 +1,93 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/text"
+)
+
+const sourceName = "memory"
+
+// source offers memory as evidence. The locator "fact:ID" cites a fact, and
+// "said:TEXT" somebody's word, which counts as evidence only from a person.
+type source struct{ *Memory }
+
+func (source) Describe() evidence.SourceInfo {
+	return evidence.SourceInfo{Name: sourceName, Schemes: []string{"fact", "said"}}
+}
+
+func (s source) Gather(ctx context.Context, req evidence.GatherRequest) (evidence.Gathered, error) {
+	recalls, err := s.Search(ctx, req.Text, &SearchOptions{Limit: min(req.Limit, 12), TaskID: req.TaskID})
+	var found evidence.Gathered
+	for _, r := range recalls {
+		ref := factRef(r.ProposalID, r.Claim)
+		ref.Text = r.String()
+		reason := "an approved " + strings.ReplaceAll(string(r.Kind), "_", " ") + " that matches the task"
+		if r.Freshness == evidence.Stale {
+			reason += ", shown so that nobody relies on it"
+		}
+		found.Excerpts = append(found.Excerpts, evidence.Excerpt{Ref: ref, Reason: reason, Freshness: r.Freshness})
+	}
+	return found, err
+}
+
+func factRef(id string, c Claim) evidence.Ref {
+	return evidence.Ref{
+		Kind: evidence.KindMemoryFact, Locator: "fact:" + id,
+		Summary: text.Clip(c.Entity+" "+c.Relation, 120), Text: c.String(), Hash: evidence.Digest(c.String()),
+	}
+}
+
+func (s source) Pin(ctx context.Context, req evidence.PinRequest) (evidence.Ref, error) {
+	scheme, rest, _ := strings.Cut(req.Locator, ":")
+	if strings.EqualFold(scheme, "said") {
+		if strings.TrimSpace(rest) == "" {
+			return evidence.Ref{}, fmt.Errorf("%w: %q quotes nothing", evidence.ErrUnresolved, req.Locator)
+		}
+		return evidence.Ref{Kind: evidence.KindUserInstruction, Locator: "said:" + rest, Text: rest, Hash: evidence.Digest(rest)}, nil
+	}
+	p, err := s.Get(ctx, rest)
+	switch {
+	case errors.Is(err, journal.ErrNotFound):
+		return evidence.Ref{}, fmt.Errorf("%w: there is no fact %q", evidence.ErrUnresolved, rest)
+	case err != nil:
+		return evidence.Ref{}, err
+	case p.Supports != "" && p.Status == Approved:
+		return s.Pin(ctx, evidence.PinRequest{Locator: "fact:" + p.Supports})
+	case !p.Remembered():
+		return evidence.Ref{}, fmt.Errorf("%w: %s is no fact; it is %s", evidence.ErrUnresolved, rest, p.State)
+	}
+	return factRef(p.ID, p.Claim), nil
+}
+
+func (s source) Probe(ctx context.Context, req evidence.ProbeRequest) ([]evidence.Probe, error) {
+	probes := make([]evidence.Probe, len(req.Refs))
+	citing := &Proposal{}
+	for i, ref := range req.Refs {
+		// Words that were said do not change.
+		probes[i] = evidence.Probe{Freshness: evidence.Fresh, Locator: ref.Locator}
+		if _, ok := parent(ref); ok {
+			citing.Evidence = append(citing.Evidence, ref)
+		}
+	}
+	if len(citing.Evidence) == 0 {
+		return probes, nil
+	}
+	judged, err := s.Judge(ctx, req.TaskID, citing)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range judged[0].Citations {
+		for i, ref := range req.Refs {
+			if ref.Locator == c.Ref.Locator {
+				probes[i] = c.Now
+			}
+		}
+	}
+	return probes, nil
+}
