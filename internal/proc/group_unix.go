@@ -71,10 +71,12 @@ func (m members) living(known map[int]bool) map[int]bool {
 	return found
 }
 
-// exitCode returns a process's status as a shell reports it.
-func exitCode(state *os.ProcessState) int {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+func exitCode(state *os.ProcessState) int { return shellStatus(state.Sys().(syscall.WaitStatus)) }
+
+// shellStatus returns a process's status as a shell reports it.
+func shellStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
 		return 128 + int(status.Signal())
 	}
-	return state.ExitCode()
+	return status.ExitStatus()
 }

@@ -50,3 +50,9 @@ func (members) empty() bool { return false }
 func (m members) end(time.Duration) { _ = windows.CloseHandle(windows.Handle(m)) }
 
 func exitCode(state *os.ProcessState) int { return state.ExitCode() }
+
+// StartWatched is [Start]: the job already ends with the host.
+func StartWatched(cmd *exec.Cmd, _ []string) (*Group, error) { return Start(cmd) }
+
+// Watch is never started on Windows.
+func Watch([]string) (status int, orphaned bool) { return exitCannotRun, false }

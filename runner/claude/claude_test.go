@@ -1,0 +1,19 @@
+package claude_test
+
+import (
+	"testing"
+
+	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/claude"
+	"github.com/craik-sdk/craik-go/runner/internal/rig"
+)
+
+var agent = rig.Agent{ID: "claude", New: func(o *claude.Options) runner.Adapter { return claude.New(o) }}
+
+func TestMain(m *testing.M) {
+	runner.Helper()
+	m.Run()
+}
+
+func TestContract(t *testing.T)  { agent.Contract(t) }
+func TestRealModel(t *testing.T) { agent.RealContract(t) }

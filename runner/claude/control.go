@@ -1,0 +1,104 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner/internal/live"
+	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
+)
+
+// request is a question from the program.
+type request struct {
+	Subtype   string          `json:"subtype"`
+	Tool      string          `json:"tool_name"`
+	ToolUseID string          `json:"tool_use_id"`
+	Input     json.RawMessage `json:"input"`
+	Message   json.RawMessage `json:"message"`
+}
+
+// hookInput is the input of a hook's callback.
+type hookInput struct {
+	toolcall.Call
+	Error    string          `json:"error"`
+	Response json.RawMessage `json:"tool_response"`
+}
+
+func (c *conversation) answer(ctx context.Context, id string, r request) {
+	var response any
+	var err error
+	switch r.Subtype {
+	case "hook_callback":
+		response = c.hook(ctx, r.Input)
+	case "can_use_tool":
+		response = c.permit(ctx, r)
+	case "mcp_message":
+		response, err = c.tools.exchange(ctx, r.Message)
+	default:
+		err = fmt.Errorf("unsupported request %q", r.Subtype)
+	}
+	reply := live.Object{"subtype": "success", "request_id": id, "response": response}
+	if err != nil {
+		reply = live.Object{"subtype": "error", "request_id": id, "error": err.Error()}
+	}
+	c.process.Send(live.Object{"type": "control_response", "response": reply})
+}
+
+func (c *conversation) hook(ctx context.Context, input json.RawMessage) json.RawMessage {
+	var in hookInput
+	if err := json.Unmarshal(input, &in); err != nil {
+		return toolcall.Claude.Answer(c.Undecided(err))
+	}
+	if in.Event != toolcall.Claude.Before {
+		c.dirs.Delete(in.ID)
+		c.Finish(in.ID, in.outcome())
+		return json.RawMessage("{}")
+	}
+	v := c.Decide(ctx, in.Call)
+	if v.Allowed {
+		c.dirs.Store(in.ID, in.Dir)
+	}
+	return toolcall.Claude.Answer(v)
+}
+
+// permit answers the question that follows the hook's.
+func (c *conversation) permit(ctx context.Context, r request) live.Object {
+	call := toolcall.Call{ID: r.ToolUseID, Tool: r.Tool, Input: r.Input, Dir: c.Dir}
+	if dir, ok := c.dirs.LoadAndDelete(r.ToolUseID); ok {
+		call.Dir = dir.(string)
+	}
+	actions, err := c.Actions(call)
+	if err != nil {
+		return live.Object{"behavior": "deny", "message": c.Undecided(err).Reason}
+	}
+	if v := c.Confirm(ctx, call.ID, actions); !v.Allowed {
+		return live.Object{"behavior": "deny", "message": v.Reason}
+	}
+	return live.Object{"behavior": "allow", "updatedInput": r.Input}
+}
+
+func (in hookInput) outcome() receipt.Outcome {
+	outcome, code := receipt.Outcome{Failed: in.Event == "PostToolUseFailure", Detail: in.Error}, 0
+	if in.Tool != "Bash" {
+		return outcome
+	}
+	if outcome.Failed {
+		if _, err := fmt.Sscanf(in.Error, "Exit code %d", &code); err == nil {
+			outcome.ExitCode = &code
+		}
+		return outcome
+	}
+	// The program also calls it a success when grep finds nothing, or when a
+	// command is still running.
+	var r struct {
+		Interrupted                                             bool
+		ExitMeaning, ReturnCodeInterpretation, BackgroundTaskID string
+	}
+	if json.Unmarshal(in.Response, &r) == nil && !r.Interrupted && r.ExitMeaning+r.ReturnCodeInterpretation+r.BackgroundTaskID == "" {
+		outcome.ExitCode = &code
+	}
+	outcome.Failed, outcome.Detail = r.Interrupted, r.ReturnCodeInterpretation
+	return outcome
+}

@@ -1,0 +1,78 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/craik-sdk/craik-go/runner/internal/live"
+	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
+)
+
+func open(ctx context.Context, s *live.Session) (live.Turn, error) {
+	settings, err := writeSettings(s)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{
+		"-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
+		"--include-partial-messages", // Only these count output tokens before the end.
+		"--permission-prompt-tool", "stdio", "--permission-mode", "manual",
+		// A repository's settings could run commands of their own, unasked.
+		"--setting-sources", "", "--strict-mcp-config", "--settings", settings,
+		"--disable-slash-commands", "--no-session-persistence",
+	}
+	if s.Options.Model != "" {
+		args = append(args, "--model="+s.Options.Model)
+	}
+	c := &conversation{Session: s}
+	timeout := int((s.Options.GateTimeout + time.Minute).Seconds())
+	initialize := live.Object{"subtype": "initialize", "hooks": live.Object{
+		"PreToolUse":         callback(timeout),
+		"PostToolUse":        callback(30),
+		"PostToolUseFailure": callback(30),
+	}}
+	if c.tools, err = connectTools(ctx, s); err != nil {
+		return nil, err
+	} else if c.tools != nil {
+		initialize["sdkMcpServers"] = []string{toolcall.Server}
+	}
+	c.process, err = s.Start(args,
+		// The login stays where it is, while all else goes to the private folder.
+		"CLAUDE_SECURESTORAGE_CONFIG_DIR="+s.Getenv("CLAUDE_CONFIG_DIR"),
+		"CLAUDE_CODE_MAX_RETRIES=3",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
+		// The run ends with the agent's turn, so nothing may be put off beyond it.
+		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_DISABLE_CRON=1",
+		// "@path" in a prompt would read that file without a tool call.
+		"CLAUDE_CODE_DISABLE_FILE_MENTIONS=1",
+	)
+	if err != nil {
+		return nil, err
+	}
+	c.process.Send(live.Object{"type": "control_request", "request_id": "initialize", "request": initialize})
+	return c.turn, nil
+}
+
+func callback(timeoutSeconds int) []live.Object {
+	return []live.Object{{"hookCallbackIds": []string{"craik"}, "timeout": timeoutSeconds}}
+}
+
+func writeSettings(s *live.Session) (string, error) {
+	data, err := json.Marshal(live.Object{
+		// A hook that fails leaves the call to these rules, which bring it back here.
+		"permissions": live.Object{"ask": []string{"*"}},
+		"sandbox": live.Object{
+			"enabled": !s.Options.NoSandbox, "autoAllowBashIfSandboxed": false, "allowUnsandboxedCommands": false,
+			"filesystem": live.Object{"allowWrite": s.Caches()},
+		},
+	})
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(s.Home, "craik.json")
+	return path, os.WriteFile(path, data, 0o600)
+}

@@ -1,0 +1,102 @@
+package live
+
+import (
+	"context"
+	"slices"
+
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
+)
+
+// openCall is an allowed call whose outcome has not come yet.
+type openCall struct {
+	id       string
+	actions  []policy.Action
+	receipts []string
+}
+
+// Actions returns what a call would do.
+func (s *Session) Actions(c toolcall.Call) ([]policy.Action, error) {
+	var own []string
+	for _, tool := range s.tools {
+		own = append(own, tool.Name)
+	}
+	return s.adapter.program.Dialect.Actions(c, own)
+}
+
+// Decide puts a call to the gate. If it is allowed, [Session.Finish] is due.
+func (s *Session) Decide(ctx context.Context, c toolcall.Call) toolcall.Verdict {
+	actions, err := s.Actions(c)
+	if err != nil {
+		return s.Undecided(err)
+	}
+	v := s.ask(ctx, actions)
+	if v.Allowed && len(actions) > 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.open = append(s.open, &openCall{id: c.ID, actions: actions, receipts: v.Receipts})
+	}
+	return v
+}
+
+// Confirm answers a program's second question about a call, which it asks just
+// before it acts. Whatever [Session.Decide] has not allowed under that ID is
+// decided now, so a hook that was skipped, or saw only a part, lets nothing by.
+func (s *Session) Confirm(ctx context.Context, id string, actions []policy.Action) toolcall.Verdict {
+	s.mu.Lock()
+	for _, c := range s.open {
+		if c.id == id && id != "" {
+			actions = slices.DeleteFunc(slices.Clone(actions), func(a policy.Action) bool { return slices.Contains(c.actions, a) })
+		}
+	}
+	s.mu.Unlock()
+	v := s.ask(ctx, actions)
+	if !v.Allowed {
+		s.Finish(id, toolcall.NotRun(v.Reason))
+	} else if len(actions) > 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if i := s.find(id); i >= 0 {
+			s.open[i].actions, s.open[i].receipts = append(s.open[i].actions, actions...), append(s.open[i].receipts, v.Receipts...)
+		} else {
+			s.open = append(s.open, &openCall{id: id, actions: actions, receipts: v.Receipts})
+		}
+	}
+	return v
+}
+
+func (s *Session) find(id string) int {
+	return slices.IndexFunc(s.open, func(c *openCall) bool { return c.id == id })
+}
+
+func (s *Session) ask(ctx context.Context, actions []policy.Action) toolcall.Verdict {
+	v := toolcall.Decide(ctx, s.Request.Gate, s.Options.GateTimeout, actions)
+	if v.Err != nil && ctx.Err() == nil {
+		return s.Undecided(v.Err)
+	}
+	return v
+}
+
+// Undecided denies a call that could not be decided, and notes why.
+func (s *Session) Undecided(err error) toolcall.Verdict {
+	s.Note("A call was denied because it could not be decided: %v.", err)
+	return toolcall.Undecided(s.scrub(err))
+}
+
+// Finish reports the outcome of the oldest open call with an ID, if there is one.
+func (s *Session) Finish(id string, outcome receipt.Outcome) {
+	var receipts []string
+	s.mu.Lock()
+	if i := s.find(id); i >= 0 {
+		receipts = s.open[i].receipts
+		s.open = slices.Delete(s.open, i, i+1)
+	}
+	s.mu.Unlock()
+	for _, id := range receipts {
+		outcome.Detail = s.brief(outcome.Detail)
+		if err := toolcall.Guard(func() error { return s.Request.Gate.Report(context.WithoutCancel(s.ctx), id, outcome) }); err != nil {
+			s.Note("The outcome of %s was not recorded: %v.", id, err)
+		}
+	}
+}

@@ -1,0 +1,179 @@
+package live
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/craik-sdk/craik-go/internal/proc"
+	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/internal/helper"
+)
+
+const (
+	// maxMessage bounds the memory that one message from a program can take.
+	maxMessage = 16 << 20
+	// patience is how long a program that has done its work gets to leave by itself.
+	patience = 2 * time.Second
+)
+
+// Process is a running program that writes a JSON message on each line.
+type Process struct {
+	session *Session
+	cmd     *exec.Cmd
+	group   *proc.Group
+	stderr  proc.Tail
+	lines   chan []byte
+
+	writing sync.Mutex
+	stdin   *os.File
+}
+
+// Start starts the program in the work tree. The variables in env override all
+// others. The session stops it at the latest when the run ends.
+func (s *Session) Start(args []string, env ...string) (*Process, error) {
+	program, from := s.adapter.program, environ(s.Options.Environ)
+	p := &Process{session: s, cmd: exec.Command(s.adapter.path, args...), lines: make(chan []byte)}
+	p.cmd.Dir, p.cmd.Stderr = s.Dir, &p.stderr
+	p.cmd.Env = slices.Concat(from.pick(minimal), from.pick(program.Settings), from.pick(program.Credentials),
+		s.Request.Env, env, []string{program.HomeVar + "=" + s.Home})
+	input, stdin, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
+	stdout, output, err := os.Pipe()
+	if err != nil {
+		stdin.Close()
+		return nil, err
+	}
+	defer output.Close()
+	p.stdin, p.cmd.Stdin, p.cmd.Stdout = stdin, input, output
+	if watcher := helper.Command(helper.Watch, s.Home); watcher != nil {
+		p.group, err = proc.StartWatched(p.cmd, watcher)
+	} else {
+		s.Note("The host does not call runner.Helper(), so the agent's commands may outlive it if it is killed.")
+		p.group, err = proc.Start(p.cmd)
+	}
+	if err != nil {
+		stdin.Close()
+		stdout.Close()
+		return nil, fmt.Errorf("%w: %w", runner.ErrUnavailable, err)
+	}
+	s.atEnd(func() {
+		p.Stop()
+		stdout.Close()
+	})
+	s.Go(func(ctx context.Context) { p.read(ctx, stdout) })
+	s.Go(func(ctx context.Context) {
+		select {
+		case <-ctx.Done():
+		case <-p.group.Done():
+		}
+		// This also frees a writer or a reader that the program's children hold up.
+		p.Stop()
+	})
+	return p, nil
+}
+
+// Stop asks the program to end by closing its input, and then makes sure.
+func (p *Process) Stop() {
+	p.stdin.Close()
+	if p.session.ctx.Err() != nil {
+		p.group.Stop(0)
+	}
+	p.group.Stop(patience)
+}
+
+func (p *Process) read(ctx context.Context, stdout io.Reader) {
+	defer close(p.lines)
+	r := bufio.NewReaderSize(stdout, 64<<10)
+	for {
+		line, whole, err := readLine(r)
+		if !whole {
+			p.session.Note("A message from the agent's program was over %d MB and was skipped.", maxMessage>>20)
+		} else if len(line) > 0 {
+			select {
+			case p.lines <- line:
+			case <-ctx.Done():
+			}
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// readLine reads a line, or reads past one that is too long to keep.
+func readLine(r *bufio.Reader) (line []byte, whole bool, err error) {
+	for whole, err = true, bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var part []byte
+		part, err = r.ReadSlice('\n')
+		if whole = whole && len(line)+len(part) <= maxMessage; whole {
+			line = append(line, part...)
+		} else {
+			line = nil
+		}
+	}
+	return line, whole, err
+}
+
+// ExitError reports a program whose output has ended.
+type ExitError struct {
+	Code   int
+	Stderr string
+}
+
+func (e *ExitError) Error() string {
+	lines := text.Lines(e.Stderr)
+	return fmt.Sprintf("the program ended with status %d before the agent did: %s", e.Code, strings.Join(lines[max(0, len(lines)-8):], "\n"))
+}
+
+// Receive returns the program's next message, and passes over other output. A
+// field of an unexpected type is left empty, since the kinds of message share
+// names. At the end of the output the error is an [*ExitError].
+func Receive[Message any](ctx context.Context, p *Process) (Message, error) {
+	for {
+		var m Message
+		select {
+		case <-ctx.Done():
+			return m, context.Cause(ctx)
+		case line, more := <-p.lines:
+			if !more {
+				p.Stop()
+				return m, &ExitError{Code: p.cmd.ProcessState.ExitCode(), Stderr: strings.TrimSpace(p.stderr.String())}
+			}
+			if _, noise := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &m)); !noise {
+				return m, nil
+			}
+		}
+	}
+}
+
+// Object is a JSON object in a program's protocol or settings.
+type Object = map[string]any
+
+// Send writes a message to the program. If that has ended, [Receive] says why.
+func (p *Process) Send(message Object) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	_ = json.NewEncoder(p.stdin).Encode(message)
+}
+
+// Feed gives the program its whole input.
+func (p *Process) Feed(input string) {
+	p.session.Go(func(context.Context) {
+		_, _ = p.stdin.WriteString(input)
+		p.stdin.Close()
+	})
+}

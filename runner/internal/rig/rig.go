@@ -1,0 +1,107 @@
+// Package rig runs the real agent programs in tests, against a scripted model.
+package rig
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/craik-sdk/craik-go/internal/fakemodel"
+	"github.com/craik-sdk/craik-go/internal/testrepo"
+	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/runnertest"
+)
+
+// Done is the turn that ends a run well.
+var Done = fakemodel.Turn{Report: &runner.Report{Status: runner.Completed, Summary: "Done."}}
+
+// Agent is one of the programs.
+type Agent struct {
+	ID string
+	// Model is one whose tools the scripted model knows.
+	Model string
+	New   func(*runner.ProgramOptions) runner.Adapter
+}
+
+// Run is a run that is ready to start. A test may change any part first.
+type Run struct {
+	*testrepo.Repo
+	Model   *fakemodel.Server
+	Gate    *runnertest.Gate
+	Options runner.ProgramOptions
+	Request runner.Request
+
+	t     testing.TB
+	agent Agent
+}
+
+// Prepare sets up a repository and a model that plays the turns and then [Done].
+func (a Agent) Prepare(t testing.TB, files testrepo.Files, turns ...fakemodel.Turn) *Run {
+	t.Helper()
+	path := fakemodel.Program(t, a.ID)
+	r := &Run{Repo: testrepo.New(t, files), Model: fakemodel.Start(t, append(turns, Done)...), Gate: &runnertest.Gate{}, t: t, agent: a}
+	r.Options = runner.ProgramOptions{Path: path, Model: a.Model, Environ: r.Model.Environ()}
+	r.Request = runner.Request{Dir: r.Dir, Prompt: "Do the task.", Gate: r.Gate}
+	return r
+}
+
+// Unset takes a variable out of the environment.
+func (r *Run) Unset(name string) {
+	r.Options.Environ = slices.DeleteFunc(r.Options.Environ, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+}
+
+// Try runs the agent.
+func (r *Run) Try() (*runner.Result, error) {
+	return r.agent.New(&r.Options).Run(r.t.Context(), &r.Request)
+}
+
+// Complete runs the agent, which must get to the end of its turns.
+func (r *Run) Complete() *runner.Result {
+	r.t.Helper()
+	res, err := r.Try()
+	require.NoError(r.t, err)
+	require.Equal(r.t, runner.Completed, res.Status, res.Diagnostics)
+	return res
+}
+
+// Decided lists the gate's decisions as "EFFECT CAPABILITY TARGET", with paths
+// from the repository's root.
+func (r *Run) Decided() []string {
+	var list []string
+	for _, d := range r.Gate.Records() {
+		list = append(list, strings.TrimSpace(string(d.Effect)+" "+string(d.Capability)+" "+strings.TrimPrefix(d.Target, r.Dir+"/")))
+	}
+	return list
+}
+
+// Contract runs the adapters' suite against the scripted model.
+func (a Agent) Contract(t *testing.T) {
+	path := fakemodel.Program(t, a.ID)
+	runnertest.Run(t, runnertest.Harness{New: func(t *testing.T, s runnertest.Scenario) runner.Adapter {
+		model := fakemodel.Start(t)
+		model.Key = s.Credential
+		for _, step := range s.Steps {
+			model.Add(fakemodel.Turn{Shell: step.Shell, Write: step.Write, Content: step.Content, Tool: step.Tool, Input: step.Input})
+		}
+		for _, reply := range s.Replies {
+			model.Add(fakemodel.Turn{Say: reply})
+		}
+		if s.FailStatus != 0 {
+			model.Add(fakemodel.Turn{Status: s.FailStatus, Say: s.Credential})
+		}
+		return a.New(&runner.ProgramOptions{Path: path, Model: a.Model, Environ: model.Environ()})
+	}})
+}
+
+// RealContract runs the suite with the user's own credential and a real model,
+// if CRAIK_TEST_REAL_MODELS names the runner.
+func (a Agent) RealContract(t *testing.T) {
+	if !slices.Contains(strings.Split(os.Getenv("CRAIK_TEST_REAL_MODELS"), ","), a.ID) {
+		t.Skipf("set CRAIK_TEST_REAL_MODELS=%s to spend money on a real model", a.ID)
+	}
+	agent := a.New(&runner.ProgramOptions{Path: fakemodel.Program(t, a.ID)})
+	runnertest.Run(t, runnertest.Harness{Model: runnertest.RealModel, New: func(*testing.T, runnertest.Scenario) runner.Adapter { return agent }})
+}

@@ -1,0 +1,104 @@
+package toolcall
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// DefaultTimeout is how long a decision may take. It leaves a person time to answer.
+const DefaultTimeout = 10 * time.Minute
+
+// Verdict is the answer to a whole call.
+type Verdict struct {
+	Allowed bool
+	// Reason tells the agent why the call may not run.
+	Reason string
+	// Receipts are those of an allowed call's actions.
+	Receipts []string
+	// Err is set if the call was denied because it could not be decided.
+	Err error
+}
+
+// Undecided returns the verdict on a call that could not be decided.
+func Undecided(err error) Verdict {
+	return Verdict{Reason: "Craik denied this call because it could not decide it: " + err.Error(), Err: err}
+}
+
+// NotRun is the outcome of an allowed action whose call did not go ahead.
+func NotRun(why string) receipt.Outcome {
+	return receipt.Outcome{Failed: true, Detail: "not run: " + why}
+}
+
+// Decide allows a call only if the gate allows all its actions. A gate that
+// fails, panics or outlasts the timeout denies it.
+func Decide(ctx context.Context, gate runner.Gate, timeout time.Duration, actions []policy.Action) Verdict {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the gate gave no answer in %v", timeout))
+	defer cancel()
+	answer := make(chan Verdict)
+	go func() {
+		v := ask(ctx, gate, actions)
+		if v.Allowed && ctx.Err() == nil {
+			select {
+			case answer <- v:
+				return
+			case <-ctx.Done():
+			}
+		}
+		if v.Allowed {
+			v.Reason = "the decision came too late"
+		}
+		// Left open, these receipts would look like actions that may have happened.
+		for _, id := range v.Receipts {
+			_ = Guard(func() error { return gate.Report(context.WithoutCancel(ctx), id, NotRun(v.Reason)) })
+		}
+		if v.Receipts = nil; !v.Allowed {
+			select {
+			case answer <- v:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	select {
+	case v := <-answer:
+		return v
+	case <-ctx.Done():
+		return Undecided(context.Cause(ctx))
+	}
+}
+
+func ask(ctx context.Context, gate runner.Gate, actions []policy.Action) Verdict {
+	var receipts []string
+	for _, action := range actions {
+		var d policy.Decision
+		err := Guard(func() (err error) {
+			d, err = gate.Decide(ctx, action)
+			return err
+		})
+		if err != nil {
+			v := Undecided(err)
+			v.Receipts = receipts
+			return v
+		}
+		if !d.Allowed() {
+			return Verdict{Reason: "Craik refused this call: " + d.Reason, Receipts: receipts}
+		}
+		receipts = append(receipts, d.ReceiptID)
+	}
+	return Verdict{Allowed: true, Receipts: receipts}
+}
+
+// Guard calls the host's code, and turns its panic into an error. A hook that
+// crashed would otherwise let the call through.
+func Guard(f func() error) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("panic: %v", r)
+		}
+	}()
+	return f()
+}
