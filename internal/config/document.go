@@ -54,9 +54,12 @@ func (k key) at(index int) key     { return k.with("#" + strconv.Itoa(index)) }
 // id ignores letter case, as the decoder does.
 func (k key) id() string { return strings.ToLower(strings.Join(k, "\x00")) }
 
-func (k key) String() string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(k), func(part string) bool { return strings.HasPrefix(part, "#") }), ".")
+// names leaves out the indexes.
+func (k key) names() key {
+	return slices.DeleteFunc(slices.Clone(k), func(part string) bool { return strings.HasPrefix(part, "#") })
 }
+
+func (k key) String() string { return strings.Join(k.names(), ".") }
 
 // document is one settings file, with the faults found in it so far.
 type document struct {
@@ -64,7 +67,9 @@ type document struct {
 	source []byte
 	// offsets says where each key and each element of a list is written.
 	offsets map[string]int
-	faults  []fault
+	// keys are in the order in which they are written.
+	keys   []key
+	faults []fault
 }
 
 type fault struct {
@@ -99,18 +104,33 @@ func decode(path string, into any, misplaced func(key) string) (*document, error
 	shape := reflect.TypeOf(into).Elem()
 	switch err := toml.NewDecoder(bytes.NewReader(d.source)).DisallowUnknownFields().Decode(into); {
 	case errors.As(err, &unknown):
-		for _, e := range unknown.Errors {
-			line, _ := e.Position()
-			k := key(e.Key())
+		for _, e := range unknown.Errors[:min(len(unknown.Errors), maxFaults+1)] {
+			k, line := d.locate(&e)
 			d.failLine(line, cmp.Or(misplaced(k), unknownKey(shape, k)))
 		}
 	case errors.As(err, &bad):
-		line, _ := bad.Position()
-		d.failLine(line, wrongType(shape, key(bad.Key())))
+		k, line := d.locate(bad)
+		d.failLine(line, wrongType(shape, k))
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return d, d.err()
+}
+
+// locate returns the whole key that an error is about. The decoder's own has
+// gaps inside an inline table, and for a list in a list it has no position.
+func (d *document) locate(e *toml.DecodeError) (key, int) {
+	line, column := e.Position()
+	offset := len(bytes.Join(bytes.SplitAfter(d.source, []byte("\n"))[:line-1], nil)) + column - 1
+	if k := key(e.Key()); offset == 0 && d.has(k) {
+		return k, d.line(d.offsets[k.id()])
+	}
+	for _, k := range slices.Backward(d.keys) {
+		if d.offsets[k.id()] <= offset {
+			return k.names(), line
+		}
+	}
+	return key(e.Key()), line
 }
 
 // index notes where everything is written. It stops at a syntax error, which
@@ -162,14 +182,17 @@ func (d *document) note(k key, offset int) {
 	case len(k) > 16:
 		d.failLine(d.line(offset), "nested more than 16 deep")
 	}
-	d.offsets[k.id()] = offset
+	d.offsets[k.id()], d.keys = offset, append(d.keys, k)
 }
 
 // extend adds a node's dotted key to a table's, and says where it is written.
 func extend(table key, node *unstable.Node) (k key, offset int) {
 	k = slices.Clone(table)
 	for parts := node.Key(); parts.Next(); {
-		k, offset = append(k, string(parts.Node().Data)), int(parts.Node().Raw.Offset)
+		if len(k) == len(table) {
+			offset = int(parts.Node().Raw.Offset)
+		}
+		k = append(k, string(parts.Node().Data))
 	}
 	return k, offset
 }
@@ -200,7 +223,7 @@ func (d *document) err() error {
 	var errs []error
 	for i, f := range d.faults {
 		if i == maxFaults {
-			errs = append(errs, fmt.Errorf("%s: and %d more", d.path, len(d.faults)-i))
+			errs = append(errs, fmt.Errorf("%s: and more", d.path))
 			break
 		}
 		errs = append(errs, fmt.Errorf("%s:%d: %s", d.path, f.line, f.cause))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/internal/proc"
 )
 
 // FileName is the name of a project's settings, at the repository's root.
@@ -181,6 +182,11 @@ func (f *projectFile) check(d *document) Project {
 	d.globs(key{"discovery", "exclude"}, p.Discovery.Exclude)
 	d.globs(key{"policy", "high_risk"}, p.Policy.HighRisk)
 	d.filled(key{"validate"}, p.Validate)
+	for i, command := range p.Validate {
+		if err := proc.CheckScript(command); err != nil && strings.TrimSpace(command) != "" {
+			d.fail(key{"validate"}.at(i), "%v", err)
+		}
+	}
 	d.filled(key{"traps"}, p.Traps)
 	d.filled(key{"memory", "many_valued"}, p.Memory.ManyValued)
 	d.filled(key{"policy", "internal_labels"}, p.Policy.InternalLabels)
