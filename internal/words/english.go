@@ -55,7 +55,7 @@ func stem(w []byte) []byte {
 		return w[:n-3]
 	case n > 2 && ends(w, "y") && !vowel(w, n-2):
 		w[n-1] = 'i'
-	case ends(w, "e") && syllables(w[:n-1]) > 0 && !short(w[:n-1]):
+	case n > 3 && ends(w, "ue"), ends(w, "e") && syllables(w[:n-1]) > 0 && !short(w[:n-1]):
 		return w[:n-1]
 	case ends(w, "ll") && syllables(w) > 1:
 		return w[:n-1]

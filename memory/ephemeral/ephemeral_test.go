@@ -16,3 +16,11 @@ func TestStore(t *testing.T) {
 func TestJournal(t *testing.T) {
 	memorytest.TestJournal(t, func(*testing.T) journal.Store { return ephemeral.New() })
 }
+
+func BenchmarkStore(b *testing.B) {
+	memorytest.BenchmarkStore(b, func(*testing.B) memory.Store { return ephemeral.New() }, 1000, 100_000)
+}
+
+func BenchmarkJournal(b *testing.B) {
+	memorytest.BenchmarkJournal(b, func(*testing.B) journal.Store { return ephemeral.New() }, 1000, 100_000)
+}

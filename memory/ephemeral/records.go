@@ -51,17 +51,17 @@ func (s *Store) Append(ctx context.Context, batch journal.Batch) error {
 }
 
 func (l *recordLog) check(batch journal.Batch) error {
-	for _, r := range batch.Purges {
-		if r.Version < 1 || r.Version > len(l.versions[nameOf(r)]) {
-			return fmt.Errorf("purge version %d of %s %s: %w", r.Version, r.Schema, r.ID, journal.ErrNotFound)
-		}
-	}
 	named := make(map[recordName]bool, len(batch.Records))
 	for _, r := range batch.Records {
 		if named[nameOf(r)] {
 			return fmt.Errorf("the batch names %s %s twice", r.Schema, r.ID)
 		}
 		named[nameOf(r)] = true
+	}
+	for _, r := range batch.Purges {
+		if r.Version < 1 || r.Version > len(l.versions[nameOf(r)]) {
+			return fmt.Errorf("purge version %d of %s %s: %w", r.Version, r.Schema, r.ID, journal.ErrNotFound)
+		}
 	}
 	for _, r := range batch.Records {
 		if latest := len(l.versions[nameOf(r)]); r.Version != latest+1 {

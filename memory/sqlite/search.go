@@ -14,19 +14,19 @@ import (
 	"github.com/craik-sdk/craik-go/memory"
 )
 
-// These bound the work of a search, however many facts there are.
+// These bound the work of a search.
 const (
-	// A search reads so many index entries, and some more for each word.
-	baseEntries, entriesPerWord = 4000, 200
-	// If that leaves words unread, it reads so many facts more than it returns.
+	// It may read so many index entries, and one more for every few facts.
+	baseEntries, factsPerEntry = 10_000, 4
+	// If that leaves words unread, it weighs so many facts more than it returns,
 	spareFacts = 100
-	// It also asks for the facts that hold all of up to so many words.
+	// and also looks for the facts that hold all of up to so many words.
 	jointWords = 8
 )
 
-// Search implements [memory.Store]. The ranking is exact until the text's words
-// are held by thousands of facts. Beyond that, the rarer words choose a short
-// list, together with the facts that hold every word, and all the words rank it.
+// Search implements [memory.Store]. The ranking is exact unless the text has
+// words that are very common in a large project. Then the rarer words choose a
+// short list, the facts that hold every word join it, and all the words rank it.
 func (s *Store) Search(ctx context.Context, req memory.SearchRequest) ([]memory.Fact, error) {
 	var facts []memory.Fact
 	err := s.read(ctx, func(c *conn) error {
@@ -34,14 +34,18 @@ func (s *Store) Search(ctx context.Context, req memory.SearchRequest) ([]memory.
 		if project == 0 || req.Limit <= 0 {
 			return err
 		}
-		terms, err := c.weigh(termPrefix(project), words.Query(req.Text))
+		total, err := c.number(countHolders, termPrefix(project))
+		if err != nil {
+			return err
+		}
+		terms, err := c.weigh(termPrefix(project), words.Query(req.Text), int(total))
 		if len(terms) == 0 {
 			return err
 		}
 		if err := c.loadFTS(); err != nil {
 			return err
 		}
-		hits, err := c.rank(terms, req.Limit)
+		hits, err := c.rank(terms, baseEntries+int(total)/factsPerEntry, req.Limit)
 		if err != nil {
 			return err
 		}
@@ -66,71 +70,79 @@ type hit struct {
 	weight int
 }
 
+const countHolders = "SELECT facts FROM term_counts WHERE term = ?"
+
 // weigh returns the terms for the query's words, rarest first. FTS5's own ranking
 // is of no use here: it reads every entry of a term just to count them.
-func (c *conn) weigh(prefix string, query []string) ([]term, error) {
-	const count = "SELECT facts FROM term_counts WHERE term = ?"
-	total, err := c.number(count, prefix)
-	if err != nil {
-		return nil, err
-	}
+func (c *conn) weigh(prefix string, query []string, total int) ([]term, error) {
 	var terms []term
 	for _, word := range query {
-		holders, err := c.number(count, prefix+word)
+		holders, err := c.number(countHolders, prefix+word)
 		if err != nil {
 			return nil, err
 		}
 		if holders > 0 {
-			terms = append(terms, term{prefix + word, int(holders), words.Weight(int(holders), int(total))})
+			terms = append(terms, term{prefix + word, int(holders), words.Weight(int(holders), total)})
 		}
 	}
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.holders, b.holders) })
 	return terms, nil
 }
 
-func (c *conn) rank(terms []term, limit int) ([]hit, error) {
-	weights := map[posting]int{}
-	budget, exact := baseEntries+entriesPerWord*len(terms), true
+func (c *conn) rank(terms []term, budget, limit int) ([]hit, error) {
+	most, entries := max(budget, limit), 0
 	for _, t := range terms {
-		if t.holders > budget {
-			if exact = false; len(weights) >= limit {
-				break
-			}
+		entries += t.holders
+	}
+	weights := make(map[posting]int, min(entries, budget))
+
+	// Reading goes past the budget only to have enough facts to return.
+	read := 0
+	for _, t := range terms {
+		if t.holders > budget && len(weights) >= limit {
+			break
 		}
-		most := max(budget, limit)
 		if err := c.holders([]term{t}, most, func(p posting) { weights[p] += t.weight }); err != nil {
 			return nil, err
 		}
-		budget -= t.holders
+		if budget -= t.holders; t.holders <= most {
+			read++
+		}
 	}
-	if exact || len(terms) == 1 {
+	if read == len(terms) || len(terms) == 1 {
 		return best(weights, limit), nil
 	}
 
-	joint, jointWeight := terms[:min(len(terms), jointWords)], 0
-	for _, t := range joint {
-		jointWeight += t.weight
+	if joint := terms[:min(len(terms), jointWords)]; len(joint) > read {
+		sum := 0
+		for _, t := range joint {
+			sum += t.weight
+		}
+		if err := c.holders(joint, most, func(p posting) { weights[p] = sum }); err != nil {
+			return nil, err
+		}
 	}
-	if err := c.holders(joint, max(baseEntries, limit), func(p posting) { weights[p] = max(weights[p], jointWeight) }); err != nil {
-		return nil, err
-	}
-	weights, err := c.reweigh(best(weights, min(limit, len(weights))+spareFacts), terms)
+	weights, err := c.reweigh(best(weights, limit+spareFacts), terms)
 	return best(weights, limit), err
 }
 
-// holders calls each for the newest facts that hold all of the terms.
+// holders calls each for the facts that hold all of the terms, or for the newest
+// of them if there are too many.
 func (c *conn) holders(terms []term, most int, each func(posting)) error {
 	// A term has no ASCII but letters and digits, so it cannot end its quotes.
 	var match strings.Builder
 	for _, t := range terms {
 		match.WriteString(`"` + t.text + `" `)
 	}
-	return c.query("SELECT rowid FROM fact_index WHERE fact_index MATCH ? ORDER BY rowid DESC",
-		[]any{match.String()}, func(row *sqlite3.Stmt) bool {
-			each(posting(row.ColumnInt64(0)))
-			most--
-			return most > 0
-		})
+	sql := "SELECT rowid FROM fact_index WHERE fact_index MATCH ?"
+	if terms[0].holders > most {
+		sql += " ORDER BY rowid DESC" // slower, so only when it matters
+	}
+	return c.query(sql, []any{match.String()}, func(row *sqlite3.Stmt) bool {
+		each(posting(row.ColumnInt64(0)))
+		most--
+		return most > 0
+	})
 }
 
 // reweigh returns the weight of all the terms that each hit holds.
