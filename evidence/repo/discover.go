@@ -1,0 +1,238 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/internal/codeindex"
+	"github.com/craik-sdk/craik-go/internal/git"
+	"github.com/craik-sdk/craik-go/internal/secretfile"
+)
+
+// leftOut is why a file takes no part in a search.
+type leftOut string
+
+const (
+	outSecret     leftOut = "secret"
+	outByOptions  leftOut = "excluded by the options"
+	outIgnored    leftOut = "ignored"
+	outVendored   leftOut = "vendored"
+	outGenerated  leftOut = "generated"
+	outBinary     leftOut = "binary"
+	outTooLarge   leftOut = "too large"
+	outEscapes    leftOut = "link that leaves the repository"
+	outLink       leftOut = "link within the repository"
+	outSubmodule  leftOut = "submodule"
+	outMissing    leftOut = "missing from the work tree"
+	outUnreadable leftOut = "unreadable"
+)
+
+// discovery is a work tree's files, ranked for a task or left out.
+type discovery struct {
+	*codeindex.Ranking
+	// listed are the files that were offered to the index, sorted.
+	listed []codeindex.File
+	// out has the files left out. A folder that is left out whole ends in a slash.
+	out map[string]leftOut
+}
+
+// discover ranks the work tree for a task. The caller closes the result.
+func (s *Source) discover(ctx context.Context, task string) (*discovery, error) {
+	for _, glob := range slices.Concat(s.opts.Include, s.opts.Exclude) {
+		if !doublestar.ValidatePattern(glob) {
+			return nil, fmt.Errorf("discovery glob %q: %w", glob, doublestar.ErrBadPattern)
+		}
+	}
+	d := &discovery{out: map[string]leftOut{}}
+	var ignored []byte
+	var g errgroup.Group
+	g.Go(func() (err error) {
+		ignored, err = git.Run(ctx, s.repo.Root(), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+		return err
+	})
+	g.Go(func() (err error) {
+		list := func() ([]codeindex.File, error) {
+			err := s.sift(ctx, d)
+			return d.listed, err
+		}
+		d.Ranking, err = codeindex.Search(ctx, task, list,
+			codeindex.Options{Root: s.repo.Root(), Dir: s.opts.IndexDir, Progress: s.opts.Progress})
+		return err
+	})
+	if err := g.Wait(); err != nil {
+		if d.Ranking != nil {
+			d.Close()
+		}
+		return nil, fmt.Errorf("search %s: %w", s.repo.Root(), err)
+	}
+	for _, name := range git.Fields(ignored) {
+		d.out[name] = outIgnored
+	}
+	for name, flaw := range d.Flaws {
+		d.out[name] = s.flawReason(name, flaw)
+	}
+	return d, nil
+}
+
+// sift sorts the work tree's files, by their names alone, into those to rank and
+// those left out.
+func (s *Source) sift(ctx context.Context, d *discovery) error {
+	files, err := s.repo.listWorkTree(ctx)
+	if err != nil {
+		return err
+	}
+	names := make([]string, 0, len(files))
+	for _, f := range files {
+		if f.repository {
+			d.out[f.path] = outSubmodule
+		} else {
+			names = append(names, f.path)
+		}
+	}
+	marks, err := s.linguistMarks(ctx, names)
+	if err != nil {
+		return err
+	}
+	d.listed = make([]codeindex.File, 0, len(names))
+	for _, name := range names {
+		mark, marked := marks[name]
+		if !marked {
+			mark = notOurs(name)
+		}
+		keep := marked && mark == "" || coveredBy(s.opts.Include, name)
+		switch {
+		case secretfile.Is(name, s.opts.Secrets):
+			d.out[name] = outSecret
+		case coveredBy(s.opts.Exclude, name):
+			d.out[name] = outByOptions
+		case mark != "" && !keep:
+			d.out[name] = mark
+		default:
+			d.listed = append(d.listed, codeindex.File{Path: name, Keep: keep})
+		}
+	}
+	return nil
+}
+
+// notOurs tells by its path that a file is a copy of another project's or a
+// tool's output. It returns nothing for any other file.
+func notOurs(name string) leftOut {
+	dir, base := path.Split(name)
+	for folder := range strings.SplitSeq(dir, "/") {
+		switch folder {
+		case "vendor", "_vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty",
+			"node_modules", "bower_components", "site-packages", "Pods", ".yarn":
+			return outVendored
+		case "__generated__", "__pycache__":
+			return outGenerated
+		}
+	}
+	for _, end := range []string{".lock", ".lockb", "-lock.json", "-lock.yaml", ".lock.json", ".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", "_pb2.py"} {
+		if strings.HasSuffix(base, end) {
+			return outGenerated
+		}
+	}
+	if base == "go.sum" || base == "go.work.sum" || base == "npm-shrinkwrap.json" {
+		return outGenerated
+	}
+	return ""
+}
+
+// linguistMarks returns what .gitattributes says of files by linguist-generated
+// and linguist-vendored. An empty mark says that a file is the project's own.
+func (s *Source) linguistMarks(ctx context.Context, names []string) (map[string]leftOut, error) {
+	// Asking git about every file is slow, and few projects have anything to say.
+	if !slices.ContainsFunc(names, s.mentionsLinguist) {
+		return nil, nil
+	}
+	cmd := git.Command(ctx, s.repo.Root(), "check-attr", "-z", "--stdin", "--all")
+	cmd.Stdin = strings.NewReader(strings.Join(names, "\x00"))
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("git check-attr: %w", err)
+	}
+	marks := map[string]leftOut{}
+	for answer := range slices.Chunk(git.Fields(out), 3) {
+		mark, ok := strings.CutPrefix(answer[1], "linguist-")
+		if !ok || leftOut(mark) != outGenerated && leftOut(mark) != outVendored || marks[answer[0]] != "" {
+			continue
+		}
+		if answer[2] == "unset" || answer[2] == "false" {
+			mark = ""
+		}
+		marks[answer[0]] = leftOut(mark)
+	}
+	return marks, nil
+}
+
+func (s *Source) mentionsLinguist(name string) bool {
+	if path.Base(name) != ".gitattributes" {
+		return false
+	}
+	file := s.repo.onDisk(name)
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	content, _ := os.ReadFile(file) // what cannot be read says nothing to git either
+	return bytes.Contains(content, []byte("linguist-generated")) || bytes.Contains(content, []byte("linguist-vendored"))
+}
+
+func (s *Source) flawReason(name string, flaw codeindex.Flaw) leftOut {
+	switch flaw {
+	case codeindex.Binary:
+		return outBinary
+	case codeindex.Generated:
+		return outGenerated
+	case codeindex.TooLarge:
+		return outTooLarge
+	case codeindex.Missing:
+		return outMissing
+	case codeindex.Link:
+		if _, inside := s.linkTarget(name); inside {
+			return outLink
+		}
+		return outEscapes
+	}
+	return outUnreadable
+}
+
+// linkTarget returns the path that a link leads to, if that is in the work tree.
+func (s *Source) linkTarget(name string) (string, bool) {
+	link := s.repo.onDisk(name)
+	target, err := filepath.EvalSymlinks(link)
+	if err != nil { // it dangles
+		if target, _ = os.Readlink(link); !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(link), target)
+		}
+	}
+	return s.repo.relative(target)
+}
+
+// exclusions groups what was left out, in an order that never varies.
+func (d *discovery) exclusions() []evidence.Exclusion {
+	const examples = 5
+	byReason := map[leftOut][]string{}
+	for name, why := range d.out {
+		byReason[why] = append(byReason[why], name)
+	}
+	var groups []evidence.Exclusion
+	for why, names := range byReason {
+		slices.Sort(names)
+		groups = append(groups, evidence.Exclusion{Reason: string(why), Count: len(names), Examples: names[:min(len(names), examples)]})
+	}
+	if d.HistoryErr != nil {
+		groups = append(groups, evidence.Exclusion{Reason: "commit history that git could not read", Count: 1})
+	}
+	slices.SortFunc(groups, func(a, b evidence.Exclusion) int { return strings.Compare(a.Reason, b.Reason) })
+	return groups
+}

@@ -1,0 +1,122 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/internal/codeindex"
+	"github.com/craik-sdk/craik-go/internal/text"
+)
+
+const (
+	defaultLimit = 60
+	// maxStanding bounds the immutable documents offered whatever the task.
+	maxStanding = 10
+)
+
+// Gather implements [evidence.Source]. It ranks the work tree's files for the
+// task, uncommitted edits included, and offers one excerpt from each of the best.
+// The README and some immutable documents follow, beyond the limit, if they did
+// not rank. A limit of zero means 60.
+func (s *Source) Gather(ctx context.Context, req evidence.GatherRequest) (evidence.Gathered, error) {
+	var commit string
+	var g errgroup.Group
+	g.Go(func() (err error) {
+		commit, err = s.repo.headCommit(ctx)
+		return err
+	})
+	d, err := s.discover(ctx, req.Text)
+	if err == nil {
+		defer d.Close()
+	}
+	if err := cmp.Or(err, g.Wait()); err != nil {
+		return evidence.Gathered{}, err
+	}
+
+	limit := req.Limit
+	if limit <= 0 {
+		limit = defaultLimit
+	}
+	names := slices.Clone(d.Paths[:min(limit, len(d.Paths))])
+	reasons := map[string]string{}
+	for _, doc := range s.standingDocs(d) {
+		if !slices.Contains(names, doc.path) {
+			names, reasons[doc.path] = append(names, doc.path), doc.reason
+		}
+	}
+	excerpts := make([]evidence.Excerpt, len(names))
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range names {
+		g.Go(func() error {
+			if e, ok := d.Excerpt(name); ok {
+				ref := s.cite(name, e.Lines, e.First, e.Last, commit)
+				ref.Text, ref.Summary = text.Clip(ref.Text, codeindex.MaxExcerpt), e.Summary
+				excerpts[i] = evidence.Excerpt{Ref: ref, Reason: cmp.Or(reasons[name], e.Reason)}
+			}
+			return ctx.Err()
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return evidence.Gathered{}, err
+	}
+	excerpts = slices.DeleteFunc(excerpts, func(e evidence.Excerpt) bool { return e.Ref.Path == "" })
+	return evidence.Gathered{Excerpts: excerpts, Exclusions: d.exclusions()}, nil
+}
+
+// standingDoc is a document that is offered for every task.
+type standingDoc struct{ path, reason string }
+
+// standingDocs returns the README, or failing that the document nearest the
+// root, and the immutable documents that bear most on the task.
+func (s *Source) standingDocs(d *discovery) []standingDoc {
+	var docs []standingDoc
+	if name := s.readme(d); name != "" {
+		docs = append(docs, standingDoc{name, "introduces the project"})
+	}
+	if len(s.opts.Immutable) == 0 {
+		return docs
+	}
+	// Decisions are numbered or dated, so of those that did not rank the last are the newest.
+	names := slices.Clone(d.Paths)
+	for _, f := range slices.Backward(d.listed) {
+		names = append(names, f.Path)
+	}
+	room := maxStanding
+	for _, name := range names {
+		doc := standingDoc{name, "is an immutable document, which binds every task"}
+		if room > 0 && d.out[name] == "" && s.kind(name) == evidence.KindImmutableDoc && !slices.Contains(docs, doc) {
+			docs = append(docs, doc)
+			room--
+		}
+	}
+	return docs
+}
+
+func (s *Source) readme(d *discovery) string {
+	best, bestDistance := "", 0
+	for _, f := range d.listed {
+		name := f.Path
+		base := path.Base(name)
+		distance := 2 * strings.Count(name, "/")
+		if !strings.EqualFold(strings.TrimSuffix(base, path.Ext(base)), "README") {
+			distance += 3
+		}
+		if best != "" && distance >= bestDistance {
+			continue
+		}
+		if d.out[name] == outLink {
+			name, _ = s.linkTarget(name)
+		}
+		if d.out[name] == "" && s.kind(name) == evidence.KindDoc {
+			best, bestDistance = name, distance
+		}
+	}
+	return best
+}
