@@ -35,7 +35,9 @@ func (f *file) claim() error {
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return err
-	case n == 0:
+	case n == 0, n == len(header) && header == [len(header)]byte{}:
+		// A file is all zeros for a moment while it is created. SQLite knows
+		// whether to wait for that, to undo it or to refuse the file.
 		return nil
 	case n < len(header) || !bytes.HasPrefix(header[:], []byte("SQLite format 3\x00")):
 		return errors.New("the file is damaged or is not a database; restore it from a backup, or choose another path")

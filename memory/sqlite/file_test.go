@@ -64,6 +64,7 @@ func TestRefusedFilesAreLeftAlone(t *testing.T) {
 			return os.WriteFile(path, []byte(strings.Repeat("my notes\n", 50)), 0o600)
 		}, "is not a database"},
 		"one byte": {func(_ *testing.T, path string) error { return os.WriteFile(path, []byte("\n"), 0o600) }, "is not a database"},
+		"zeros":    {func(_ *testing.T, path string) error { return os.WriteFile(path, make([]byte, 8192), 0o600) }, "is damaged"},
 		"foreign": {func(t *testing.T, path string) error {
 			return outsider(t, path, "PRAGMA journal_mode = WAL; CREATE TABLE theirs (x)").Close()
 		}, "another program's"},
@@ -88,6 +89,18 @@ func TestRefusedFilesAreLeftAlone(t *testing.T) {
 			assert.True(t, assert.ObjectsAreEqual(before, files(t, path)), "the files changed")
 		})
 	}
+}
+
+func TestCreationCutShort(t *testing.T) {
+	// This is what a creator leaves when it has sized the file and not yet
+	// written its first page: zeros, and a journal that undoes them.
+	unfinished := filepath.Join(t.TempDir(), "craik.db")
+	outsider(t, unfinished, "PRAGMA cache_size = 1; BEGIN; CREATE TABLE t AS SELECT randomblob(200000)")
+	dir := t.TempDir()
+	for name, content := range files(t, unfinished) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	assert.NoError(t, open(t, filepath.Join(dir, "craik.db")).Append(t.Context(), batch(note("a", "{}"))))
 }
 
 func TestDamageFoundLater(t *testing.T) {

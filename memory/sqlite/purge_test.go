@@ -31,7 +31,7 @@ func TestPurgeLeavesNoBytes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var purges []journal.Record
 	var cleanFacts []memory.Fact
-	for round := range 30 {
+	for round := range 60 {
 		var records []journal.Record
 		var facts []memory.Fact
 		for i := range 50 {
@@ -40,21 +40,21 @@ func TestPurgeLeavesNoBytes(t *testing.T) {
 				word += fmt.Sprint("hush", random.Uint64())
 				purges, cleanFacts = append(purges, note(id, "clean")), append(cleanFacts, fact(id, 2, "clean"))
 			}
-			r := note(id, strings.Repeat(word+" ", 1+random.IntN(200)))
-			r.Key = word
+			r := note(id, strings.Repeat(word+" ", 1+random.IntN(1+i*i/10)))
+			r.Key = word + strings.Repeat("k", random.IntN(200))
 			records, facts = append(records, r), append(facts, fact(id, 1, word))
 		}
 		require.NoError(t, s.Append(t.Context(), batch(records...)))
 		put(t, s, facts...)
 	}
-	require.Len(t, list(t, bystander, "note", journal.Filter{}), 1500)
+	require.Len(t, list(t, bystander, "note", journal.Filter{}), 3000)
 	require.NotZero(t, leaks(t, path))
 
 	require.NoError(t, s.Append(t.Context(), journal.Batch{Project: "p", Purges: purges}))
 	put(t, s, cleanFacts...)
 	assert.Zero(t, leaks(t, path))
-	assert.Len(t, list(t, bystander, "note", journal.Filter{}), 1500)
-	assert.Len(t, search(t, bystander, "clean", 1000), 300)
+	assert.Len(t, list(t, bystander, "note", journal.Filter{}), 3000)
+	assert.Len(t, search(t, bystander, "clean", 1000), 600)
 }
 
 func TestPurgeOfARecordAlone(t *testing.T) {

@@ -165,7 +165,7 @@ func (s *Store) explain(ctx context.Context, err error) error {
 		return fmt.Errorf("database %s: another process has held it for over %v; end that process and try again", s.file.path, patience)
 	case code == sqlite3.CORRUPT, code == sqlite3.NOTADB:
 		return fmt.Errorf("database %s is damaged; restore it from a backup, or move it away to start afresh: %w", s.file.path, err)
-	case code == sqlite3.FULL:
+	case code == sqlite3.FULL, errors.Is(err, sqlite3.IOERR_SHMSIZE):
 		return fmt.Errorf("database %s: the disk is full; free some space and try again: %w", s.file.path, err)
 	case code == sqlite3.READONLY, errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("database %s: the file and its folder must be writable: %w", s.file.path, err)
