@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -96,4 +97,12 @@ func (s *Session) makeHome() (string, error) {
 		}
 	}
 	return os.MkdirTemp("", "craik-")
+}
+
+// Has reports whether the agent's program would find another on its PATH.
+func (s *Session) Has(name string) bool {
+	return slices.ContainsFunc(filepath.SplitList(s.Getenv("PATH")), func(dir string) bool {
+		_, err := exec.LookPath(filepath.Join(dir, name))
+		return filepath.IsAbs(dir) && err == nil
+	})
 }

@@ -1,0 +1,50 @@
+// Package codex drives Codex, and decides each of its tool calls before it happens.
+//
+// A hook puts each call to the gate and gives the agent the reason for a refusal.
+// Commands and patches are then confirmed through the app server's approvals,
+// which fail closed. The host must call [runner.Helper].
+package codex
+
+import (
+	"context"
+
+	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/internal/live"
+	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
+)
+
+// Options configures an [Adapter].
+type Options = runner.ProgramOptions
+
+// Adapter runs Codex. It may run several requests at once.
+type Adapter struct{ live *live.Adapter }
+
+// Info describes the runner without looking for its program, as
+// [runner.PromptHandoff] and [runner.Fixture] need. It has no web access: Codex
+// searches on the model's side, where no gate can decide it.
+func Info() runner.Info {
+	return runner.Info{ID: "codex", Adapter: "codex-app-server", Mode: runner.ModeLive, Features: []runner.Feature{
+		runner.FeatureShell, runner.FeatureFilePatching, runner.FeatureMCP, runner.FeatureImages,
+		runner.FeatureStructuredOutput, runner.FeatureLongContext, runner.FeatureApprovals, runner.FeatureReliableTools,
+	}}
+}
+
+// keyVariables may hold an API key. The first that is set is used.
+var keyVariables = []string{"CODEX_API_KEY", "OPENAI_API_KEY"}
+
+// New returns an adapter. The options may be nil.
+func New(opts *Options) *Adapter {
+	return &Adapter{live.New(live.Program{
+		Info: Info(), Package: "@openai/codex", Tested: "0.177.3",
+		Dialect: toolcall.Codex, HomeVar: "CODEX_HOME", Hooked: true, Open: open,
+		Credentials: keyVariables,
+	}, opts)}
+}
+
+// Describe implements [runner.Adapter].
+func (a *Adapter) Describe(ctx context.Context) (runner.Info, error) { return a.live.Describe(ctx) }
+
+// Run implements [runner.Adapter].
+func (a *Adapter) Run(ctx context.Context, req *runner.Request) (*runner.Result, error) {
+	return a.live.Run(ctx, req)
+}

@@ -1,0 +1,69 @@
+package gemini
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
+)
+
+// payload is the input of a hook.
+type payload struct {
+	toolcall.Call
+	Transcript string `json:"transcript_path"`
+	Response   struct {
+		// Content is a string, or a list of parts.
+		Content json.RawMessage `json:"llmContent"`
+		Display json.RawMessage `json:"returnDisplay"`
+		Error   *struct{ Message string }
+	} `json:"tool_response"`
+}
+
+func (c *conversation) hook(ctx context.Context, p payload) toolcall.Verdict {
+	// Calls have no ID. Two that are alike in all else can swap outcomes unharmed.
+	p.ID = fmt.Sprintf("%s %x", p.Tool, sha256.Sum256(p.Input))
+	switch p.Event {
+	case "SessionStart":
+		c.hooked.Store(true)
+	case "AfterTool":
+		c.Finish(p.ID, p.outcome())
+	default:
+		c.Spend(c.meter.read(p.Transcript))
+		return c.Decide(ctx, p.Call)
+	}
+	return toolcall.Verdict{Allowed: true}
+}
+
+// trailer matches the lines that the program puts after a command's output.
+var trailer = regexp.MustCompile(`(?:\nExit Code: (\d+))?(\nSignal: .*)?(?:\nBackground PIDs: .*)?\nProcess Group PGID: \d+(?:\n</untrusted_context>)?$`)
+
+// outcome reads how a call went. The program calls any command that it could
+// start a success, and gives a status only if it is not zero, so output can
+// pass for a failure but cannot hide one.
+func (p payload) outcome() receipt.Outcome {
+	if p.Response.Error != nil {
+		return receipt.Outcome{Failed: true, Detail: p.Response.Error.Message}
+	}
+	var content string
+	if p.Tool != "run_shell_command" || json.Unmarshal(p.Response.Content, &content) != nil {
+		return receipt.Outcome{}
+	}
+	switch m := trailer.FindStringSubmatch(content); {
+	case m == nil:
+		return receipt.Outcome{Detail: "the command's status is not known"}
+	case m[1] == "" && m[2] == "":
+		return receipt.Outcome{ExitCode: new(0)}
+	default:
+		outcome := receipt.Outcome{Failed: true}
+		if code, err := strconv.Atoi(m[1]); err == nil {
+			outcome.ExitCode = &code
+		}
+		_ = json.Unmarshal(p.Response.Display, &outcome.Detail) // Only text is of use.
+		return outcome
+	}
+}

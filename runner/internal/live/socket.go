@@ -1,0 +1,82 @@
+package live
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/craik-sdk/craik-go/runner/internal/helper"
+	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
+)
+
+// maxSocketPath is within every system's limit.
+const maxSocketPath = 100
+
+// listen serves a socket that only the user can reach, and returns the command
+// line of a helper that joins its standard streams to it.
+func (s *Session) listen(name string, serve func(context.Context, net.Conn)) ([]string, error) {
+	path := filepath.Join(s.Home, name)
+	if len(path) > maxSocketPath {
+		dir, err := os.MkdirTemp("", "craik-")
+		if err != nil {
+			return nil, err
+		}
+		s.atEnd(func() { _ = os.RemoveAll(dir) })
+		path = filepath.Join(dir, name)
+	}
+	listener, err := net.Listen("unix", path)
+	if err != nil {
+		return nil, fmt.Errorf("listen for the agent's program: %w", err)
+	}
+	s.atEnd(func() { listener.Close() })
+	s.Go(func(context.Context) {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				listener.Close() // Callers must fail, not wait.
+				return
+			}
+			s.Go(func(ctx context.Context) {
+				defer conn.Close()
+				defer context.AfterFunc(ctx, func() { conn.Close() })()
+				serve(ctx, conn)
+			})
+		}
+	})
+	return helper.Command(helper.Relay, path), nil
+}
+
+// Hook returns a shell command, for the program's settings, that has answer
+// judge each payload. A payload that cannot be read is denied.
+func Hook[Payload any](s *Session, answer func(context.Context, Payload) toolcall.Verdict) (string, error) {
+	command, err := s.listen("hook", func(ctx context.Context, conn net.Conn) {
+		var payload Payload
+		var v toolcall.Verdict
+		if err := json.NewDecoder(io.LimitReader(conn, maxMessage)).Decode(&payload); err != nil {
+			v = s.Undecided(fmt.Errorf("its hook's input is malformed or over %d MB: %w", maxMessage>>20, err))
+		} else {
+			v = answer(ctx, payload)
+		}
+		_, _ = io.Copy(io.Discard, conn)
+		_, _ = conn.Write(s.adapter.program.Dialect.Answer(v)) // Without an answer, the hook denies.
+	})
+	return toolcall.HookCommand(command), err
+}
+
+// ToolCommand returns the command line of an MCP server for the request's tools,
+// or nil if it has none.
+func (s *Session) ToolCommand() ([]string, error) {
+	server, err := s.ToolServer()
+	if server == nil {
+		return nil, err
+	}
+	return s.listen("mcp", func(ctx context.Context, conn net.Conn) {
+		_ = server.Run(ctx, &mcp.IOTransport{Reader: conn, Writer: conn}) // The program reports a broken link.
+	})
+}
