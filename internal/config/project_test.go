@@ -235,3 +235,10 @@ func TestLoadUser(t *testing.T) {
 		assert.ErrorContains(t, err, want, content)
 	}
 }
+
+func TestManualShowsTheSamples(t *testing.T) {
+	manual, err := readText("../../docs/configuration.md", maxBytes)
+	require.NoError(t, err)
+	assert.Contains(t, manual, sample(t, "project.toml"))
+	assert.Contains(t, manual, sample(t, "user.toml"))
+}

@@ -103,7 +103,7 @@ func TestItemsHoweverSaved(t *testing.T) {
 		Heading: "Tests", Category: distill.Command, Hash: want.Items[0].Hash, Confidence: 0.8, ExtractedAt: noon, Status: distill.Pending,
 	}, want.Items[0])
 
-	for _, content := range []string{"\ufeff" + plain, strings.ReplaceAll(plain, "\n", "\r\n"), strings.TrimSpace(plain), plain + "\n\n"} {
+	for _, content := range []string{"\ufeff" + plain, strings.ReplaceAll(plain, "\n", "\r\n"), strings.ReplaceAll(plain, "\n", "\r"), strings.TrimSpace(plain), plain + "\n\n"} {
 		p.Write("AGENTS.md", content)
 		assert.Equal(t, want, p.list(), "%q", content)
 	}
@@ -174,7 +174,7 @@ func TestSecretsAreRedacted(t *testing.T) {
 func TestLimitsAreReported(t *testing.T) {
 	files := testrepo.Files{
 		"AGENTS.md": "@0.md", "CLAUDE.md": strings.Repeat("> - ", 20000) + "deep", "GEMINI.md": "a\ncaf\xe9",
-		"SKILLS.md": strings.Repeat("@ada ", 10001),
+		"SKILLS.md": strings.Repeat("@ada ", 10001), "HERMES.md": strings.Repeat("a\n", 10001),
 	}
 	for i := range 17 {
 		files[fmt.Sprint(i, ".md")] = fmt.Sprintf("@%d.md", i+1)
@@ -185,7 +185,16 @@ func TestLimitsAreReported(t *testing.T) {
 	assert.Contains(t, skipped["CLAUDE.md"], "read as one item")
 	assert.Contains(t, skipped["GEMINI.md"], "line 2")
 	assert.Contains(t, skipped["SKILLS.md"], "10,000")
+	assert.Contains(t, skipped["HERMES.md"], "10,000 lines")
 	assert.Subset(t, p.sources(), []string{"15.md", "CLAUDE.md", "GEMINI.md", "SKILLS.md"})
+
+	p = open(t, nil, nil)
+	for i := range 21 {
+		p.Write(fmt.Sprintf("%02d/AGENTS.md", i), "```"+strings.Repeat("\na", 9999))
+	}
+	assert.Equal(t, []distill.Skip{
+		{Path: "20/AGENTS.md", Reason: "over the limit of 2,000 instruction files, 8 MiB or 200,000 lines in all"},
+	}, p.list().Skipped)
 }
 
 // BenchmarkList reports the time of a listing as a multiple of git status, on

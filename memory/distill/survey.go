@@ -2,26 +2,21 @@ package distill
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
-	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/git"
-	"github.com/craik-sdk/craik-go/internal/secretfile"
 	"github.com/craik-sdk/craik-go/internal/text"
 )
 
 const (
 	maxFileBytes  = 256 << 10
+	maxFileLines  = 10000
 	maxTotalBytes = 8 << 20
+	maxTotalLines = 200000
 	maxUses       = 2000
 	maxDepth      = 16
 	maxReferences = 10000
@@ -43,8 +38,8 @@ const (
 	duplicate   cause = "a copy of another instruction file"
 	rejected    cause = "rejected by a person"
 	orphaned    cause = "imported only by a rejected file"
-	tooLarge    cause = "over the limit of 256 KiB for one instruction file"
-	tooMany     cause = "over the limit of 2,000 instruction files or 8 MiB in all"
+	tooLarge    cause = "over the limit of 256 KiB or 10,000 lines for one instruction file"
+	tooMany     cause = "over the limit of 2,000 instruction files, 8 MiB or 200,000 lines in all"
 	tooDeep     cause = "over the limit of 16 imports in a row"
 	tooManyRefs cause = "over the limit of 10,000 @words in all, so its further imports were not followed"
 	tooIndented cause = "nested more than 100 deep, so read as one item"
@@ -62,18 +57,6 @@ func (s skip) reason() string {
 	}
 	return fmt.Sprintf("%s (%s)", s.cause, s.detail)
 }
-
-// file is one source, read and parsed.
-type file struct {
-	// path has its links resolved.
-	path  string
-	hash  string
-	size  int
-	lines []string
-	outline
-}
-
-func (f *file) text(first, last int) string { return strings.Join(f.lines[first-1:last], "\n") }
 
 // use is a file with a folder that it governs. A file that two folders import
 // has two.
@@ -94,11 +77,11 @@ type survey struct {
 	decisions map[string][]*decision
 
 	// read holds the files by each name that led to them.
-	read       map[string]*file
-	references int
-	size       int
-	uses       []*use
-	skips      []skip
+	read  map[string]*file
+	uses  []*use
+	skips []skip
+	// These count towards the limits.
+	size, lines, references int
 }
 
 func (d *Distiller) survey(ctx context.Context) (*survey, error) {
@@ -162,11 +145,11 @@ func (s *survey) visit(m mention) []mention {
 		s.skips = append(s.skips, skip{f.path, duplicate, original.path})
 		return nil
 	}
-	if s.size+f.size > maxTotalBytes || len(s.uses) == maxUses {
+	if s.full() {
 		s.skip(m, tooMany)
 		return nil
 	}
-	s.uses, s.size = append(s.uses, u), s.size+f.size
+	s.uses, s.size, s.lines = append(s.uses, u), s.size+f.size, s.lines+len(f.lines)
 
 	var imports []mention
 	for _, word := range f.references {
@@ -185,6 +168,10 @@ func (s *survey) visit(m mention) []mention {
 		}
 	}
 	return imports
+}
+
+func (s *survey) full() bool {
+	return s.size >= maxTotalBytes || s.lines >= maxTotalLines || len(s.uses) >= maxUses
 }
 
 // original returns the earlier file that u is a copy of. A copy that has a
@@ -206,106 +193,6 @@ func (s *survey) skip(m mention, why cause) {
 		k.detail = "imported at " + m.from
 	}
 	s.skips = append(s.skips, k)
-}
-
-// open returns the file that is mentioned, or records why not.
-func (s *survey) open(m mention) *file {
-	name, why := s.resolve(m.path)
-	var f *file
-	if why == "" {
-		if f = s.read[name]; f == nil {
-			f, why = s.load(name, isProse(name) || isProse(m.path))
-		}
-	}
-	if why != "" {
-		s.skip(m, why)
-		return nil
-	}
-	s.read[m.path], s.read[name] = f, f
-	return f
-}
-
-// resolve follows links. Both the name and where it leads must be fit to read.
-func (s *survey) resolve(name string) (string, cause) {
-	if strings.HasPrefix(name, "~") || !filepath.IsLocal(name) {
-		return "", outside
-	}
-	if secretfile.Is(name, s.opts.Secrets) {
-		return "", secret
-	}
-	name, _ = s.lookup(name)
-	full, err := filepath.EvalSymlinks(filepath.Join(s.root, name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", missing
-	} else if err != nil {
-		return "", unreadable
-	}
-	rel, err := filepath.Rel(s.root, full)
-	if err != nil || !filepath.IsLocal(rel) {
-		return "", outside
-	}
-	name, listed := s.lookup(filepath.ToSlash(rel))
-	switch info, err := os.Stat(full); {
-	case secretfile.Is(name, s.opts.Secrets):
-		return "", secret
-	case err != nil:
-		return "", unreadable
-	case !info.Mode().IsRegular():
-		return "", irregular
-	case !listed || filepath.Join(s.root, name) != full && !s.same(name, info):
-		// This also covers whatever is under .git.
-		return "", ignored
-	case info.Size() > maxFileBytes:
-		return "", tooLarge
-	}
-	return name, ""
-}
-
-// same reports whether a name in another letter case is the same file.
-func (s *survey) same(name string, info fs.FileInfo) bool {
-	other, err := os.Lstat(filepath.Join(s.root, name))
-	return err == nil && os.SameFile(info, other)
-}
-
-func (s *survey) load(name string, prose bool) (*file, cause) {
-	if s.size >= maxTotalBytes || len(s.uses) == maxUses {
-		return nil, tooMany
-	}
-	data, err := os.ReadFile(filepath.Join(s.root, name))
-	if err != nil {
-		return nil, unreadable
-	}
-	content := strings.TrimRight(strings.Join(text.Lines(text.Decode(data)), "\n"), "\n")
-	if strings.ContainsRune(content, 0) {
-		return nil, binary
-	}
-	if at := strings.IndexRune(content, utf8.RuneError); at >= 0 {
-		line := 1 + strings.Count(content[:at], "\n")
-		s.skips = append(s.skips, skip{name, misencoded, fmt.Sprintf("first on line %d; save the file as UTF-8", line)})
-	}
-
-	// A key that spans lines is recognised only in the whole text.
-	f := &file{path: name, hash: evidence.Digest(content), size: len(content), lines: text.Lines(s.journal.Redact(content))}
-	switch {
-	case !prose:
-		f.outline = whole(f.lines)
-	case slices.ContainsFunc(f.lines, nestedTooDeep):
-		f.outline = whole(f.lines)
-		s.skips = append(s.skips, skip{path: name, cause: tooIndented})
-	default:
-		f.outline = parse(f.lines)
-	}
-	return f, ""
-}
-
-// isProse reports whether a file is read as Markdown. In other files, such as
-// an imported Makefile, "#" starts no heading and "@" no import.
-func isProse(name string) bool {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".md", ".markdown", ".mdc", ".mdx", ".txt", ".rst", ".adoc", ".cursorrules":
-		return true
-	}
-	return rank([]string{"README", "CONTRIBUTING"}, path.Base(name)) >= 0
 }
 
 // find returns the uses of the file that somebody named.
