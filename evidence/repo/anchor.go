@@ -3,7 +3,6 @@ package repo
 import (
 	"cmp"
 	"encoding/binary"
-	"maps"
 	"math"
 	"slices"
 )
@@ -20,7 +19,7 @@ type anchor struct {
 	// inside recognises what is left of the lines after an edit.
 	inside []lineMark
 	// sample recognises the file under another name. It is drawn from the
-	// file's different lines, of which there were variety.
+	// file's own lines, of which there were variety.
 	sample  []lineID
 	variety int
 }
@@ -64,7 +63,7 @@ func newAnchor(p *linePage, s lineSpan) *anchor {
 	a.inside = inside[:min(len(inside), insideMarks)]
 
 	// Ordering by a scrambled ID draws a fair sample that spans the range of IDs.
-	ids := slices.DeleteFunc(slices.Collect(maps.Keys(p.where)), func(id lineID) bool { return id <= fileEnd })
+	ids := p.ownLines()
 	slices.SortFunc(ids, func(x, y lineID) int { return cmp.Compare(uint64(x)*windowBase, uint64(y)*windowBase) })
 	a.sample, a.variety = ids[:min(len(ids), sampleSize)], len(ids)
 	return a

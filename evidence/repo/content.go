@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/craik-sdk/craik-go/internal/git"
 	"github.com/craik-sdk/craik-go/internal/secretfile"
@@ -37,7 +39,7 @@ func (r *Repo) Content(ctx context.Context, s Snapshot, path string) ([]byte, er
 }
 
 func (r *Repo) content(ctx context.Context, s Snapshot, name string) ([]byte, error) {
-	t, err := r.rebuild(ctx, s)
+	t, err := r.recent.rebuild(ctx, r, s)
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +63,35 @@ func (r *Repo) content(ctx context.Context, s Snapshot, name string) ([]byte, er
 		return data, ctx.Err()
 	}
 	if info, err := os.Lstat(r.onDisk(name)); err == nil && info.Mode().IsRegular() {
-		owner := Repo{sha256: l.SHA256 && !v.Watched || r.sha256 && v.Watched}
+		// A submodule may name its objects differently from the repository around it.
+		owner := &Repo{sha256: len(v.Blob) == 2*sha256.Size}
 		if data, err := os.ReadFile(r.onDisk(name)); err == nil && owner.blobName(data) == v.Blob {
 			return data, nil
 		}
 	}
 	return nil, fmt.Errorf("%w: it has changed, and git has no copy", ErrNotKept)
+}
+
+// recentTrees remembers the last two snapshots that were read from, since a
+// diff asks each of a pair for one file after another.
+type recentTrees struct {
+	mu    sync.Mutex
+	keys  [2]string
+	trees [2]*rebuiltTree
+}
+
+func (c *recentTrees) rebuild(ctx context.Context, r *Repo, s Snapshot) (*rebuiltTree, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	key := string(s.Manifest)
+	if i := slices.Index(c.keys[:], key); i >= 0 && c.trees[i] != nil {
+		return c.trees[i], nil
+	}
+	t, err := r.rebuild(ctx, s)
+	if err == nil && len(t.lost) == 0 {
+		c.keys, c.trees = [2]string{key, c.keys[0]}, [2]*rebuiltTree{t, c.trees[0]}
+	}
+	return t, err
 }
 
 // keepCopies stores a layer's uncommitted files as loose objects, which git

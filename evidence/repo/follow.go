@@ -9,14 +9,15 @@ import (
 // not intact, it returns what stands in their place, which may be nothing.
 func (a *anchor) follow(p *linePage) (at lineSpan, intact bool) {
 	copies := p.copies(a.size, a.window)
+	candidates := copies
 	if a.copies > 1 {
-		copies = a.tellFromTwins(p, copies)
+		candidates = a.tellFromTwins(p, copies)
 	}
-	if len(copies) == 0 {
-		return a.replacement(p), false
+	if len(candidates) == 0 {
+		return a.replacement(p, copies), false
 	}
-	best := slices.MaxFunc(copies, func(s, t lineSpan) int { return cmp.Compare(a.fit(p, s), a.fit(p, t)) })
-	if original, ok := a.editedOriginal(p, best); ok {
+	best := slices.MaxFunc(candidates, func(s, t lineSpan) int { return cmp.Compare(a.fit(p, s), a.fit(p, t)) })
+	if original, ok := a.editedOriginal(p, best, copies); ok {
 		return original, false
 	}
 	return best, true
@@ -30,7 +31,7 @@ func sideFit(p *linePage, marks []lineMark, from, step int) (score float64) {
 			continue
 		}
 		weight := 1 / float64(i+1)
-		if m.landmark {
+		if m.landmark && m.id > fileEnd && p.unique(m.id) {
 			weight *= 2
 		}
 		score += weight
@@ -82,12 +83,21 @@ func findBound(p *linePage, marks []lineMark) bound {
 	return bound{}
 }
 
+// under returns where a bound above the cited lines puts them.
+func (a *anchor) under(b bound) lineSpan {
+	return lineSpan{b.line + 1 + b.distance, b.line + 1 + b.distance + a.size}
+}
+
+// over returns where a bound below the cited lines puts them.
+func (a *anchor) over(b bound) lineSpan {
+	return lineSpan{b.line - b.distance - a.size, b.line - b.distance}
+}
+
 // tellFromTwins picks the cited copy of lines that the file held several times.
 // The text proves nothing then, so in doubt it picks none.
 func (a *anchor) tellFromTwins(p *linePage, copies []lineSpan) []lineSpan {
 	top, bottom := findBound(p, a.above), findBound(p, a.below)
-	underTop := lineSpan{top.line + 1 + top.distance, top.line + 1 + top.distance + a.size}
-	overBottom := lineSpan{bottom.line - bottom.distance - a.size, bottom.line - bottom.distance}
+	underTop, overBottom := a.under(top), a.over(bottom)
 	tight := top.nearest && bottom.nearest
 
 	if top.line < bottom.line {
@@ -102,18 +112,23 @@ func (a *anchor) tellFromTwins(p *linePage, copies []lineSpan) []lineSpan {
 			return nil // One of several in a row was deleted, and any could be the one.
 		}
 	}
-	return slices.DeleteFunc(copies, func(s lineSpan) bool {
+	return slices.DeleteFunc(slices.Clone(copies), func(s lineSpan) bool {
 		return (!top.nearest || s != underTop) && (!bottom.nearest || s != overBottom)
 	})
 }
 
 // editedOriginal tells lines that were moved from lines that were copied and
-// then edited: it looks for a place that fits the surroundings better than the
+// then edited: it looks for a place that fits the surroundings as well as the
 // copy does and still holds something like the lines.
-func (a *anchor) editedOriginal(p *linePage, found lineSpan) (lineSpan, bool) {
-	place, score := a.bestPlace(p, func(s lineSpan) float64 { return a.fit(p, s) })
+func (a *anchor) editedOriginal(p *linePage, found lineSpan, copies []lineSpan) (lineSpan, bool) {
+	place, score := a.bestPlace(p, func(s lineSpan) float64 {
+		if s.overlaps(found) || s.holdsOneOf(copies) {
+			return 0
+		}
+		return a.fit(p, s)
+	})
 	filling := p.trim(place)
-	if score <= a.fit(p, found) || filling.size() == 0 || filling.overlaps(found) {
+	if score < a.fit(p, found) || filling.size() == 0 {
 		return lineSpan{}, false
 	}
 	for _, m := range slices.Concat(a.above, a.below) {
@@ -121,18 +136,53 @@ func (a *anchor) editedOriginal(p *linePage, found lineSpan) (lineSpan, bool) {
 			return lineSpan{}, false // Other lines of the old file have moved in.
 		}
 	}
+	resembles := a.remains(p, filling) >= 0.5
 	// An edit may leave nothing of a very short span, only its surroundings.
-	enclosed := a.fitAbove(p, place.start) >= 1 && a.fitBelow(p, place.end) >= 1
-	return filling, a.remains(p, filling) >= 0.5 || len(a.inside) <= 3 && enclosed
+	enclosed := len(a.inside) <= 3 && a.fitAbove(p, place.start) >= 1 && a.fitBelow(p, place.end) >= 1
+	switch {
+	case a.copies > 1:
+		// Repeated lines have many lookalikes, so the place needs a landmark's word.
+		return filling, (resembles || enclosed) && a.besideLandmark(p, place)
+	case a.besideLandmark(p, found):
+		// The copy has a claim of its own, and the filling may be new code beside it.
+		return filling, resembles && a.keepsLandmark(p, filling)
+	}
+	return filling, resembles || enclosed
 }
 
-// replacement returns what seems to stand where the cited lines stood.
-func (a *anchor) replacement(p *linePage) lineSpan {
-	place, score := a.bestPlace(p, func(s lineSpan) float64 { return a.fit(p, s) + 4*a.remains(p, s) })
-	if score < 1 {
-		return lineSpan{}
+// besideLandmark reports whether a span is as far from the nearest landmark, on
+// one side or the other, as the cited lines were.
+func (a *anchor) besideLandmark(p *linePage, s lineSpan) bool {
+	top, bottom := findBound(p, a.above), findBound(p, a.below)
+	return top.nearest && top.id != fileStart && s == a.under(top) ||
+		bottom.nearest && bottom.id != fileEnd && s == a.over(bottom)
+}
+
+// keepsLandmark reports whether a span has a line that only the cited ones had.
+func (a *anchor) keepsLandmark(p *linePage, s lineSpan) bool {
+	return slices.ContainsFunc(a.inside, func(m lineMark) bool { return m.landmark && p.holds(s, m.id) })
+}
+
+// replacement returns what seems to stand where the cited lines stood. copies
+// are known to be others, so that their likeness counts for nothing.
+func (a *anchor) replacement(p *linePage, copies []lineSpan) lineSpan {
+	likeness := func(s lineSpan) float64 {
+		if s.holdsOneOf(copies) {
+			return 0
+		}
+		// Without a cost for growing, the widest span would hold the most.
+		return a.remains(p, s) - float64(max(0, s.size()-a.size))/float64(10*a.size+100)
 	}
-	return p.trim(place)
+	place, score := a.bestPlace(p, func(s lineSpan) float64 { return a.fit(p, s) + 4*likeness(s) })
+	if place = p.trim(place); score >= 1 && place.size() > 0 {
+		return place
+	}
+	// Nothing is in the old place, but the lines may have been moved as well as edited.
+	place, score = a.bestPlace(p, likeness)
+	if score > 0.5 && a.keepsLandmark(p, place) {
+		return p.trim(place)
+	}
+	return lineSpan{}
 }
 
 // bestPlace returns the best of the spans whose edges some mark points at. It

@@ -24,7 +24,6 @@ type layer struct {
 	// Prefix is the repository's folder with a closing slash, or empty.
 	Prefix string
 	Commit string
-	SHA256 bool
 	// Hash covers the layer's files. It stands in for them once Commit is gone.
 	Hash string
 	// Forms tells, for each file of Commit in turn, how it was found on disk.

@@ -1,6 +1,9 @@
 package repo
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // lineSpan is a run of lines, counted from 0, without its end.
 type lineSpan struct{ start, end int }
@@ -8,6 +11,10 @@ type lineSpan struct{ start, end int }
 func (s lineSpan) size() int { return s.end - s.start }
 
 func (s lineSpan) overlaps(t lineSpan) bool { return s.start < t.end && t.start < s.end }
+
+func (s lineSpan) holdsOneOf(ordered []lineSpan) bool {
+	return len(between(ordered, s.start-1, s.end)) > 0
+}
 
 // lineID is a short hash of a line without its indentation. It is long enough
 // to find a line in a file, and too short to tell what the line says.
@@ -109,6 +116,18 @@ func (p *linePage) copies(size int, window uint32) []lineSpan {
 		}
 	}
 	return found
+}
+
+// ownLines returns the different lines that make this file itself. That leaves
+// out a short first paragraph, which is so often a licence that every file has.
+func (p *linePage) ownLines() []lineID {
+	const longestHeader = 30
+	body := lineSpan{0, len(p.ids)}
+	if blank := slices.Index(p.ids, blankLine); 0 <= blank && blank <= longestHeader && p.trim(lineSpan{blank, body.end}).size() > 0 {
+		body.start = blank
+	}
+	ids := slices.Sorted(slices.Values(p.ids[body.start:]))
+	return slices.DeleteFunc(slices.Compact(ids), func(id lineID) bool { return id == blankLine })
 }
 
 // trim narrows a span to the file, and to its first and last line with text.

@@ -78,10 +78,13 @@ func (c citation) judge(name string, p *linePage) evidence.Probe {
 		locator, what = lineLocator(name, at.start+1, at.end), "the cited lines have"
 	}
 	content := p.text(at)
-	switch {
+	switch same := evidence.Digest(content) == c.ref.Hash; {
 	case !intact && at.size() == 0:
 		return evidence.Probe{Freshness: evidence.Stale, Reason: "the cited lines are gone from " + name}
-	case !intact || evidence.Digest(content) != c.ref.Hash:
+	case !intact && same:
+		const doubt = "the file held these lines more than once, and this copy may not be the cited one"
+		return evidence.Probe{Freshness: evidence.Stale, Reason: doubt, Locator: locator, Text: clipQuote(content)}
+	case !same:
 		return evidence.Probe{Freshness: evidence.Stale, Reason: what + " changed", Locator: locator, Text: clipQuote(content)}
 	case locator != lineLocator(c.ref.Path, c.ref.FirstLine, c.ref.LastLine):
 		return evidence.Probe{Freshness: evidence.Fresh, Reason: what + " moved to " + locator, Locator: locator}

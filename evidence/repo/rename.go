@@ -201,7 +201,7 @@ func (search *renameSearch) adopt(name string, p *linePage) []citation {
 			shared[i]++
 		}
 	}
-	variety := len(p.where) - 2 // without the file's two ends
+	variety := len(p.ownLines())
 	var adopted []citation
 	for i, count := range shared {
 		o := &search.orphans[i]

@@ -36,6 +36,7 @@ type Repo struct {
 	sha256 bool
 	// readFile is how cited files are read, so that tests can count.
 	readFile func(name string) ([]byte, error)
+	recent   recentTrees
 }
 
 // Open returns the work tree that holds dir.

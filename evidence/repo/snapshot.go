@@ -92,7 +92,7 @@ func (m *manifest) record(ctx context.Context, r *Repo, prefix string) ([]fileVe
 		return nil, err
 	}
 	l := newLayer(prefix, head, base, own)
-	l.SHA256, l.Hash = r.sha256, treeHash(own)
+	l.Hash = treeHash(own)
 	r.keepCopies(ctx, l, m.Secrets)
 	m.Layers = append(m.Layers, l)
 	for _, v := range own {

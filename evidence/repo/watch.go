@@ -75,18 +75,23 @@ func (r *Repo) readGitSettings(globs []string) []fileVersion {
 	return files
 }
 
-// coveredBy reports whether a glob matches the path or a folder above it.
+// coveredBy reports whether a glob matches the path or a folder above it. Letter
+// case is ignored, as many file systems ignore it.
 func coveredBy(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		glob = strings.TrimSuffix(glob, "/")
-		return atOrBelow(name, func(p string) bool { return doublestar.MatchUnvalidated(glob, p) })
+		glob = foldGlob(glob)
+		return atOrBelow(strings.ToLower(name), func(p string) bool { return doublestar.MatchUnvalidated(glob, p) })
 	})
+}
+
+func foldGlob(glob string) string {
+	return strings.ToLower(strings.Trim(strings.TrimPrefix(glob, "./"), "/"))
 }
 
 // mayMatchBelow keeps a walk out of folders where a glob can match nothing.
 func mayMatchBelow(glob, dir string) bool {
-	folders := strings.Split(dir, "/")
-	for i, part := range strings.Split(strings.TrimSuffix(glob, "/"), "/") {
+	folders := strings.Split(strings.ToLower(dir), "/")
+	for i, part := range strings.Split(foldGlob(glob), "/") {
 		if i == len(folders) || strings.Contains(part, "**") || strings.Contains(part, "{") {
 			break
 		}
