@@ -59,7 +59,10 @@ type Server struct {
 	// Key is the dummy credential.
 	Key string
 
-	url, tmp string
+	// URL is where it listens.
+	URL string
+
+	tmp string
 
 	mu          sync.Mutex
 	turns       []Turn
@@ -94,7 +97,7 @@ func Start(t testing.TB, turns ...Turn) *Server {
 	s := &Server{Home: t.TempDir(), Key: "dummy-" + filepath.Base(tmp), tmp: tmp, turns: turns}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(server.Close)
-	s.url = server.URL
+	s.URL = server.URL
 	return s
 }
 
@@ -111,9 +114,9 @@ func (s *Server) Add(turns ...Turn) {
 func (s *Server) Environ() []string {
 	env := []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + s.Home, "TMPDIR=" + s.tmp, "GOTOOLCHAIN=local",
-		"ANTHROPIC_BASE_URL=" + s.url, "ANTHROPIC_API_KEY=" + s.Key, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-		"OPENAI_BASE_URL=" + s.url + "/v1", "OPENAI_API_KEY=" + s.Key,
-		"GOOGLE_GEMINI_BASE_URL=" + s.url, "GEMINI_API_KEY=" + s.Key,
+		"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + s.Key, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"OPENAI_BASE_URL=" + s.URL + "/v1", "OPENAI_API_KEY=" + s.Key,
+		"GOOGLE_GEMINI_BASE_URL=" + s.URL, "GEMINI_API_KEY=" + s.Key,
 	}
 	if cache := os.Getenv("GOCACHE"); cache != "" {
 		return append(env, "GOCACHE="+cache)

@@ -6,6 +6,7 @@ package live
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -102,6 +103,10 @@ func (a *Adapter) locate(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w; install it with `npm install -g %s`", err, p.Package)
 	}
+	if version := installedVersion(path, p.Package); version != "" {
+		a.path, a.version = path, version
+		return nil
+	}
 	// Even this question makes some programs write to their settings folder.
 	home, err := os.MkdirTemp("", "craik-")
 	if err != nil {
@@ -127,6 +132,21 @@ func (a *Adapter) locate(ctx context.Context) error {
 	}
 	a.path, a.version = path, cmp.Or(versionNumber.FindString(stdout.String()), "unknown")
 	return nil
+}
+
+// installedVersion reads the version of a program that npm installed, which
+// saves the seconds that Node would take to say it.
+func installedVersion(path, name string) string {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return ""
+	}
+	var manifest struct{ Name, Version string }
+	data, err := os.ReadFile(filepath.Join(filepath.Dir(filepath.Dir(target)), "package.json"))
+	if err != nil || json.Unmarshal(data, &manifest) != nil || manifest.Name != name {
+		return ""
+	}
+	return manifest.Version
 }
 
 // Run implements [runner.Adapter].

@@ -60,7 +60,11 @@ func (d *Dialect) Actions(c Call, own []string) ([]policy.Action, error) {
 		}
 	}
 	if len(actions) == 0 {
-		actions = []policy.Action{{Capability: policy.Capability(c.Tool)}}
+		name := c.Tool
+		if strings.Contains(name, ".") { // It must not pass for a built-in capability.
+			name = "tool." + name
+		}
+		actions = []policy.Action{{Capability: policy.Capability(name)}}
 	}
 	for i := range actions {
 		actions[i].Tool = c.Tool

@@ -1,0 +1,93 @@
+// Package hook gates a person's own Claude Code, Codex or Gemini CLI.
+//
+// [Merge] puts a hook in a repository's agent settings. The program then starts
+// that command before each tool call, and the command calls [Answer]. The package
+// links little, so that such a command starts quickly.
+//
+// This is weaker than a managed run: the person can turn the hook off, and
+// outcomes are not recorded.
+package hook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
+)
+
+// Options configures [Answer].
+type Options struct {
+	// Tools are the names of Craik's own MCP tools. They ask the gate themselves,
+	// so their calls pass. Any other MCP tool needs a grant.
+	Tools []string
+	// Timeout is how long a decision may take before the call is denied. The
+	// default is ten minutes.
+	Timeout time.Duration
+}
+
+// Answer reads one hook payload of the runner "claude", "codex" or "gemini",
+// asks the gate, and writes the reply. A refusal is not an error. An error means
+// that the call could not be decided: a denial has been written if it could be,
+// and the command should exit with status 2. The options may be nil.
+func Answer(ctx context.Context, runnerID string, gate runner.Gate, in io.Reader, out io.Writer, opts *Options) error {
+	p, err := find(runnerID)
+	if err != nil {
+		return err
+	}
+	var o Options
+	if opts != nil {
+		o = *opts
+	}
+	if o.Timeout <= 0 {
+		o.Timeout = toolcall.DefaultTimeout
+	}
+	v := decide(ctx, p.dialect, gate, in, o)
+	_, err = fmt.Fprintf(out, "%s\n", p.dialect.Answer(v))
+	return errors.Join(v.Err, err)
+}
+
+func decide(ctx context.Context, d *toolcall.Dialect, gate runner.Gate, in io.Reader, opts Options) toolcall.Verdict {
+	var call toolcall.Call
+	if err := json.NewDecoder(in).Decode(&call); err != nil {
+		return toolcall.Undecided(fmt.Errorf("read the hook's input: %w", err))
+	}
+	// Another program's payload would get a reply that it takes for consent.
+	if call.Event != d.Before {
+		return toolcall.Undecided(fmt.Errorf("the hook was called for the event %q, not %s", call.Event, d.Before))
+	}
+	actions, err := d.Actions(call, opts.Tools)
+	if err != nil {
+		return toolcall.Undecided(err)
+	}
+	return toolcall.Decide(ctx, gate, opts.Timeout, actions)
+}
+
+// program is what this package knows of one agent's program.
+type program struct {
+	dialect *toolcall.Dialect
+	// hookFile and mcpFile are paths from a repository's root.
+	hookFile, mcpFile string
+	// second is a second in the unit of its time limits.
+	second int
+	advice string
+}
+
+func find(runnerID string) (program, error) {
+	switch runnerID {
+	case "claude":
+		return program{toolcall.Claude, ".claude/settings.local.json", ".mcp.json", 1,
+			"Start Claude Code in the repository's root, and approve the craik MCP server when it asks."}, nil
+	case "codex":
+		return program{toolcall.Codex, ".codex/hooks.json", ".codex/config.toml", 1,
+			"Trust the folder in Codex, then trust the hook with /hooks. Until then Codex skips it without a word."}, nil
+	case "gemini":
+		return program{toolcall.Gemini, ".gemini/settings.json", ".gemini/settings.json", 1000,
+			"Start Gemini CLI in the repository's root, and trust the folder. Until then it ignores the hook."}, nil
+	}
+	return program{}, fmt.Errorf("runner %q has no hooks: use claude, codex or gemini", runnerID)
+}
