@@ -77,6 +77,8 @@ func (j *judge) access(a shell.Access, spelled bool) {
 	visit := func(at, rest string, link bool) {
 		if link {
 			aliases = append(aliases, path.Join(at, rest))
+			// Whoever granted the words did not grant where a link takes them.
+			spelled = spelled && (at == j.root || !j.placeOf(at).inside)
 		}
 	}
 	var abs string

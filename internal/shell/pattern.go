@@ -108,13 +108,23 @@ func matchWords(pattern string, prefix, args []string) (spelled int, ok bool) {
 // cover what is wrapped.
 func (s *Step) Match(pattern string) (spelled int, ok bool) {
 	pattern = strings.TrimSpace(pattern)
-	if !s.Altered {
-		if spelled, ok = matchWords(pattern, nil, s.Args); ok || len(s.Prefix) == 0 {
-			return spelled, ok
+	for _, args := range [...][]string{s.Args, s.typed} {
+		if args == nil {
+			break
+		}
+		extra := len(args) - len(s.Args)
+		if !s.Altered {
+			if spelled, ok = matchWords(pattern, nil, args); ok {
+				return max(spelled-extra, 0), true
+			}
+		}
+		if len(s.Prefix) > 0 {
+			if spelled, ok = matchWords(pattern, s.Prefix, args); ok {
+				return max(spelled-extra-len(s.Prefix), 0), true
+			}
 		}
 	}
-	spelled, ok = matchWords(pattern, s.Prefix, s.Args)
-	return max(spelled-len(s.Prefix), 0), ok
+	return 0, false
 }
 
 // Pattern returns the pattern that covers this step and no other.

@@ -56,6 +56,9 @@ type Step struct {
 	// Publishes, if not zero, says that it writes to a code host, and counts
 	// the leading Args that show so.
 	Publishes int
+
+	// typed is Args as they were typed, if they have since been simplified.
+	typed []string
 }
 
 // Mode is a way to touch a path.
