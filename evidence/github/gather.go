@@ -37,7 +37,7 @@ func (s *Source) Gather(ctx context.Context, req evidence.GatherRequest) (eviden
 		limit = min(limit, req.Limit)
 	}
 
-	var g gathering
+	g := gathering{home: s.home}
 	named := s.mentions(req.Text)
 	for i, now := range s.readAll(ctx, named[:min(limit, len(named))]) {
 		g.add(named[i], now, "named in the task")
@@ -98,6 +98,7 @@ func (s *Source) gatherRelated(ctx context.Context, g *gathering, task string, n
 
 type gathering struct {
 	evidence.Gathered
+	home repository
 	// failure is the first sign that GitHub is unavailable.
 	failure error
 }
@@ -109,7 +110,11 @@ func (g *gathering) add(at address, now reading, reason string) {
 	case errors.Is(now.err, evidence.ErrUnresolved):
 		g.exclude("no such issue or pull request", at.String())
 	default:
-		g.failure = cmp.Or(g.failure, now.err)
+		// "src/main.go#12" reads as a mention too, so trouble with another
+		// repository does not mean that GitHub is unavailable.
+		if at.repository == g.home {
+			g.failure = cmp.Or(g.failure, now.err)
+		}
 		g.exclude(now.err.Error(), at.String())
 	}
 }

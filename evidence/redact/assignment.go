@@ -113,8 +113,8 @@ func (sc *scanner) assignment(start, end int) (a assignment, ok bool) {
 	switch op := sc.ahead(i, 2); {
 	case op == "==", op == "::", op == "=~", op == "":
 		return a, false
-	case op[0] == ':' && before == ':' && i == end && !blank.has(sc.at(i+1)):
-		return a, false // One field of many, as in an ARN.
+	case op[0] == ':' && i == end && (before == ':' && !blank.has(sc.at(i+1)) || sc.lineNumbers(i+1)):
+		return a, false // One field of many, as in an ARN, or a file and its lines.
 	case op == ":=", op == "=>", op == "?=":
 		i += 2
 	case op[0] == '=' && i == end && !blank.has(sc.at(i+1)):
@@ -150,6 +150,12 @@ func (sc *scanner) assignment(start, end int) (a assignment, ok bool) {
 	}
 	a.value = sc.skip(i, blank)
 	return a, true
+}
+
+// lineNumbers reports whether "12-40" or "12:" starts at i.
+func (sc *scanner) lineNumbers(i int) bool {
+	end := sc.skip(i, digit)
+	return end > i && (sc.at(end) == ':' || sc.at(end) == '-' && !base64URL.has(sc.at(sc.skip(end+1, digit))))
 }
 
 func setter(name string) bool {
@@ -286,6 +292,8 @@ func (sc *scanner) bareWord(a assignment, word string) bool {
 		return false // newPassword, password2
 	case (a.syntax == inCode || listed) && lower.has(word[0]) && (upper | underscore).some(word) && readable(word):
 		return false // testKey1024
+	case listed && strings.Contains(squash(word), squash(a.name)):
+		return false // private_key: PKCS7PrivateKeyTypes,
 	case generated(word):
 		return true
 	case listed:

@@ -164,7 +164,7 @@ func decodeString(text string, start int) (s string, end int, ok bool) {
 		}
 	}
 	if s = text[start+1 : end-1]; !strings.Contains(s, `\`) {
-		return s, end, true
+		return s, end, !strings.Contains(s, "\n")
 	}
 	var decoded string
 	err := json.Unmarshal([]byte(text[start:end]), &decoded)

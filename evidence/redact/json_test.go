@@ -33,6 +33,7 @@ func TestJSON(t *testing.T) {
 		{`{"a":[{"password":"PLAIN"},"PLAIN"]}`, `{"a":[{"password":"MARK"},"PLAIN"]}`},
 		{`{"secret":{"type":"PLAIN"},"password":123456,"input_tokens":987654321,"secrets":[".env"]}`, ""},
 		{`not JSON: TOKEN`, `not JSON: MARK`},
+		{"\"TOKEN\nraw line end\"", "\"MARK\nraw line end\""},
 		{`{"cut":"TOKEN`, `{"cut":"MARK`},
 	} {
 		if c.want == "" {
