@@ -227,7 +227,7 @@ func TestLoadUser(t *testing.T) {
 		"\n[prices.m]\ninput = 1":                ":2: prices.m.output: needs a price",
 		"[prices.m]\ninput = nan\noutput = 1":    ":2: prices.m.input: needs a price",
 		"[prices.m]\ninput = '$1'":               ":2: prices.m.input must be a number",
-		"[prices]\nm = { input = 1, ouput = 2 }": ":2: unknown key prices.m.ouput",
+		"[prices]\nm = { input = 1, taken = 2 }": ":2: unknown key prices.m.taken",
 		"[prices.model-1.5]\ninput = 1":          "put quotes round",
 		"[github]\nurl = 'github.example.com'":   ":2: github.url: not an https://",
 	} {
