@@ -38,6 +38,9 @@ type Action struct {
 	// Dir is where a relative path or a command starts. The default is the
 	// repository's root.
 	Dir string `json:"dir,omitempty"`
+	// Content, in a write, is the text that the call adds. A [Gate] looks in it
+	// for internal labels, and never records it.
+	Content string `json:"content,omitempty"`
 	// Tool is the runner's own name for the call. It is recorded, never judged.
 	Tool string `json:"tool,omitempty"`
 }
