@@ -1,0 +1,129 @@
+// Package casefile briefs an agent for a task, without calling a model.
+//
+// An [Assembler] asks every evidence source what bears on the task, and fits the
+// answers into a token budget. Each [Item] says why it is there and whether it is
+// included, summarized or left on demand. What could not be had becomes an
+// assumption, and what mattered but did not fit becomes debt for the next run.
+package casefile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// CaseFile is all that an agent is told for one run, and all that it is not.
+type CaseFile struct {
+	journal.Header
+	Intent   *policy.Intent   `json:"intent"`
+	Envelope *policy.Envelope `json:"envelope"`
+	Project  Project          `json:"project"`
+	Repo     repo.State       `json:"repo_state"`
+	// Evidence cites the task, the project and the repository's state.
+	Evidence []evidence.Ref `json:"evidence"`
+	// Items holds the ranked files, best first, and then what other sources gave.
+	Items []Item `json:"items"`
+	// Instructions holds the parts of the project's instruction files.
+	Instructions []Item `json:"instructions"`
+	// Assumptions starts with the assembler's own, which have no ID.
+	Assumptions []*belief.Assumption `json:"assumptions"`
+	// StaleRisks names what is stale, disputed or still unanswered.
+	StaleRisks []string             `json:"stale_risks"`
+	Exclusions []evidence.Exclusion `json:"exclusions"`
+	Debt       []handoff.Debt       `json:"context_debt"`
+	// Deltas is what has changed since the last related run.
+	Deltas  []Delta           `json:"deltas"`
+	Budget  Budget            `json:"context_budget"`
+	Budgets []receipt.Balance `json:"budgets"`
+}
+
+// Label implements [journal.Entry].
+func (c *CaseFile) Label() journal.Label { return journal.Label{Schema: "craik.case_file"} }
+
+// Project describes a project to an agent.
+type Project struct {
+	Name      string   `json:"name"`
+	Docs      []string `json:"docs,omitempty"`
+	Immutable []string `json:"immutable,omitempty"`
+	// Validate lists the commands that Craik will run on the result.
+	Validate []string `json:"validation_commands,omitempty"`
+	Traps    []string `json:"traps,omitempty"`
+}
+
+// Budget says how a case file's tokens were spent.
+type Budget struct {
+	Limit int `json:"limit"`
+	// Used is the size of the whole prompt.
+	Used           int      `json:"used"`
+	DocsExcluded   []string `json:"docs_excluded"`
+	Facts          []string `json:"fact_ids"`
+	Handoffs       []string `json:"handoff_ids"`
+	Contradictions []string `json:"contradiction_ids"`
+}
+
+// Disposition says how much of an item reaches the prompt.
+type Disposition string
+
+// The dispositions.
+const (
+	Included   Disposition = "included"
+	Summarized Disposition = "summarized"
+	// OnDemand items are at most named. The agent fetches one before relying on it.
+	OnDemand Disposition = "on_demand"
+)
+
+// Item is one piece of context. It has its text only if it is included.
+type Item struct {
+	evidence.Ref
+	// Reason says why it bears on the task.
+	Reason      string             `json:"reason"`
+	Freshness   evidence.Freshness `json:"freshness"`
+	Disposition Disposition        `json:"disposition"`
+	// Shortfall says why it is not included, and Risk how much that matters.
+	Shortfall string       `json:"shortfall,omitempty"`
+	Risk      handoff.Risk `json:"risk"`
+	Tokens    int          `json:"tokens,omitempty"`
+	// Inherited marks what an earlier run needed and lacked.
+	Inherited bool `json:"inherited,omitempty"`
+}
+
+// IsFile reports whether the item is an excerpt of a ranked file.
+func (i Item) IsFile() bool {
+	return i.Kind == evidence.KindFile || i.Kind == evidence.KindDoc || i.Kind == evidence.KindImmutableDoc
+}
+
+// Explanation answers why something is or is not in a case file.
+type Explanation struct {
+	Subject string `json:"subject"`
+	// Disposition is empty for what the case file does not list at all.
+	Disposition Disposition  `json:"disposition,omitempty"`
+	Rank        int          `json:"rank,omitempty"`
+	Risk        handoff.Risk `json:"risk,omitempty"`
+	Reason      string       `json:"reason"`
+}
+
+// Explain answers for an item, named by its path, locator or ID. It reports false
+// for anything else, for which [repo.Source.Explain] has the answer.
+func (c *CaseFile) Explain(subject string) (Explanation, bool) {
+	for i, item := range slices.Concat(c.Items, c.Instructions) {
+		if subject == "" || subject != item.Path && subject != item.Locator && subject != item.ID && "fact:"+subject != item.Locator {
+			continue
+		}
+		e := Explanation{Subject: subject, Disposition: item.Disposition, Risk: item.Risk, Reason: item.Reason}
+		if item.IsFile() {
+			e.Rank = i + 1
+		}
+		if item.Shortfall != "" {
+			e.Reason = fmt.Sprintf("%s; not included, because %s", e.Reason, item.Shortfall)
+		}
+		return e, true
+	}
+	return Explanation{}, false
+}

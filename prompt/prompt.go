@@ -1,0 +1,157 @@
+// Package prompt compiles a case file into the prompt for one runner.
+//
+// Compiling is pure: the same case file and runner give the same bytes. The parts
+// that change least come first, so that a model's prompt cache hits, and the task
+// comes last. All that came from files, issues, facts or people is quoted line by
+// line, so it can neither close its section nor pose as policy.
+package prompt
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tiktoken-go/tokenizer/codec"
+
+	"github.com/craik-sdk/craik-go/casefile"
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/schema"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// Prompt is a compiled prompt, with the contracts that it was compiled from.
+type Prompt struct {
+	journal.Header
+	CaseFileID string `json:"case_file_id"`
+	Text       string `json:"prompt"`
+	Tokens     int    `json:"tokens"`
+	Profile
+	Grants []policy.Grant `json:"capability_grants"`
+	// Unsupported lists what the runner cannot do, which the gate therefore denies.
+	Unsupported []policy.Capability `json:"unsupported_capabilities"`
+	// Omissions lists all that the case file has and the prompt lacks.
+	Omissions []Omission `json:"context_omissions"`
+	// Distillations lists the locators of the approved instructions.
+	Distillations  []string        `json:"governing_distillations"`
+	OutputSchema   json.RawMessage `json:"expected_output_schema"`
+	StopConditions []string        `json:"stop_conditions"`
+}
+
+// Label implements [journal.Entry].
+func (p *Prompt) Label() journal.Label { return journal.Label{Schema: "craik.compiled_prompt"} }
+
+// Profile is the runner that a prompt is for.
+type Profile struct {
+	Runner runner.Info  `json:"runner"`
+	Trust  policy.Trust `json:"trust"`
+}
+
+// Omission is context that was left out for one reason.
+type Omission struct {
+	Reason string       `json:"reason"`
+	Risk   handoff.Risk `json:"risk"`
+	Count  int          `json:"count"`
+	// Items names them; for what no source would read, only the first few.
+	Items []string `json:"items"`
+}
+
+// Counter returns the number of tokens in some text.
+type Counter func(text string) int
+
+// NewCounter returns a counter for the o200k vocabulary, which it loads at its
+// first call. Other vendors' counts differ somewhat. It is safe for concurrent use.
+func NewCounter() Counter {
+	load := sync.OnceValue(codec.NewO200kBase)
+	return func(text string) int {
+		n, err := load().Count(text)
+		if err != nil {
+			// No token is shorter than a byte.
+			return len(text)
+		}
+		return n
+	}
+}
+
+// Compiler compiles prompts for one runner, and is the [casefile.Meter] for them.
+// It remembers what it has counted, so make one for each case file.
+type Compiler struct {
+	profile Profile
+	shape   shape
+	count   Counter
+
+	mu      sync.Mutex
+	counted map[string]int
+}
+
+// NewCompiler returns the compiler for a runner. A nil counter means [NewCounter].
+func NewCompiler(profile Profile, count Counter) *Compiler {
+	if count == nil {
+		count = NewCounter()
+	}
+	if profile.Trust == "" {
+		profile.Trust = policy.TrustStandard
+	}
+	return &Compiler{profile: profile, shape: shapeOf(profile.Runner), count: count, counted: map[string]int{}}
+}
+
+// cost adds up pieces that each start a line and end one. A tokenizer splits text
+// there anyway, so the sum is the count of the whole.
+func (c *Compiler) cost(pieces ...string) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	total := 0
+	for _, piece := range pieces {
+		n, ok := c.counted[piece]
+		if !ok {
+			n = c.count(piece)
+			c.counted[piece] = n
+		}
+		total += n
+	}
+	return total
+}
+
+// Item implements [casefile.Meter].
+func (c *Compiler) Item(item casefile.Item) int { return c.cost(c.shape.item(item)) }
+
+// Prompt implements [casefile.Meter].
+func (c *Compiler) Prompt(file *casefile.CaseFile) int { return c.cost(c.pieces(file)...) }
+
+// Compile returns the prompt for a case file. The error wraps
+// [casefile.ErrOverBudget] if that was measured for another runner and does not fit.
+func (c *Compiler) Compile(file *casefile.CaseFile) (*Prompt, error) {
+	pieces := c.pieces(file)
+	p := &Prompt{
+		Header:     journal.Header{ID: journal.NewID("prompt"), TaskID: file.TaskID, RunID: file.RunID},
+		CaseFileID: file.ID, Text: strings.Join(pieces, ""), Tokens: c.cost(pieces...), Profile: c.profile,
+		Grants: c.grants(file), Unsupported: c.profile.Runner.Unsupported(), Omissions: omissions(file),
+		Distillations: []string{}, OutputSchema: schema.Report(), StopConditions: file.Intent.StopConditions,
+	}
+	if p.Tokens > file.Budget.Limit {
+		return nil, fmt.Errorf("%w: the prompt for %s takes %d tokens, and it is %d", casefile.ErrOverBudget, p.Runner.ID, p.Tokens, file.Budget.Limit)
+	}
+	for _, item := range file.Instructions {
+		if item.Disposition == casefile.Included && approved(item) {
+			p.Distillations = append(p.Distillations, item.Locator)
+		}
+	}
+	return p, nil
+}
+
+// grants returns those that this runner can use.
+func (c *Compiler) grants(file *casefile.CaseFile) []policy.Grant {
+	unsupported := c.profile.Runner.Unsupported()
+	return slices.DeleteFunc(append([]policy.Grant{}, file.Envelope.Grants...), func(g policy.Grant) bool {
+		lapsed := !g.ExpiresAt.IsZero() && !file.Evidence[0].Metadata.IndexedAt.Before(g.ExpiresAt)
+		return lapsed || !c.profile.Trust.Allows(g.Capability) || slices.Contains(unsupported, g.Capability)
+	})
+}
+
+// Request returns the runner's request for the prompt. The caller adds the gate.
+func (p *Prompt) Request(dir string) *runner.Request {
+	return &runner.Request{TaskID: p.TaskID, RunID: p.RunID, Dir: dir, Prompt: p.Text, ReportSchema: p.OutputSchema, Grants: p.Grants}
+}
