@@ -18,6 +18,9 @@ func Is(name string, extra []string) bool {
 		return true
 	}
 	for _, glob := range extra {
+		if glob == "" {
+			continue
+		}
 		glob = strings.ToLower(glob)
 		if !strings.Contains(strings.TrimSuffix(glob, "/"), "/") {
 			glob = "**/" + glob
@@ -32,7 +35,7 @@ func Is(name string, extra []string) bool {
 
 func builtIn(name string) bool {
 	dir, base := path.Split(name)
-	if isTemplate(base) {
+	if isTemplate(base) || base == "go.env" {
 		return false
 	}
 	switch base {

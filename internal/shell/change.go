@@ -3,6 +3,7 @@ package shell
 import (
 	"io/fs"
 	"path"
+	"slices"
 )
 
 // changes tracks what a command does to the disk that the analysis itself has
@@ -103,7 +104,7 @@ func (a *analysis) carriesLinks(source string) bool {
 // settle raises a doubt wherever one part of a command changes what another was
 // found to do. Order is ignored, since pipes and loops have none.
 func (a *analysis) settle() {
-	if !a.unsettled && len(a.watches) == 0 {
+	if !a.unsettled && len(a.watches) == 0 && !slices.ContainsFunc(a.Accesses, func(x Access) bool { return x.From != "" }) {
 		return
 	}
 	created := map[string]bool{}
