@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // shortestValue is the shortest variable that is worth removing everywhere.
 const shortestValue = 8
@@ -11,8 +14,9 @@ const shortestValue = 8
 //
 // A value is removed wherever it appears, so those that would match ordinary
 // text are ignored: short ones, single words, numbers, paths and settings.
-func FromEnv(environ []string) *Redactor {
-	var values []string
+// Any further values are removed without that test, as by [New].
+func FromEnv(environ []string, values ...string) *Redactor {
+	values = slices.Clone(values)
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		if value = strings.TrimSpace(value); secretVariable(name, value) && distinctive(value) {

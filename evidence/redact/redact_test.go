@@ -221,4 +221,5 @@ func TestFromEnv(t *testing.T) {
 	}
 	harmless := "/home/dev/app /run/agent.sock false disabled postgres 10000000 Developer-One keys/sa.json 1234 A035C8C19219BA821ECEA86B64E628F8D684696D"
 	assert.Equal(t, harmless, r.String(harmless))
+	assert.Equal(t, "pin "+mark, redact.FromEnv(nil, "1234").String("pin 1234"))
 }
