@@ -64,7 +64,7 @@ func (x *factIndex) put(fact memory.Fact) {
 		held.Fact, held.words = memory.Fact{Version: fact.Version}, nil
 		return
 	}
-	held.Fact, held.words = clone(fact), words.Set(fact.Claim.String())
+	held.Fact, held.words = clone(fact), words.Set(fact.String())
 	x.findable += min(len(held.words), 1)
 	for _, word := range held.words {
 		if x.holders[word] == nil {

@@ -50,7 +50,7 @@ type likeScan struct{ *conn }
 func (l likeScan) Put(_ context.Context, req memory.PutRequest) error {
 	return l.transact("BEGIN", func() error {
 		for _, fact := range req.Facts {
-			if err := l.exec("INSERT INTO texts VALUES (?)", fact.Claim.String()); err != nil {
+			if err := l.exec("INSERT INTO texts VALUES (?)", fact.String()); err != nil {
 				return err
 			}
 		}

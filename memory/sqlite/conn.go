@@ -142,7 +142,10 @@ func (c *conn) query(sql string, args []any, each func(row *sqlite3.Stmt) bool) 
 			return err
 		}
 	}
-	for stmt.Step() && each(stmt) {
+	for stmt.Step() {
+		if !each(stmt) {
+			break
+		}
 	}
 	err := stmt.Err()
 	if resetErr := stmt.Reset(); err == nil {

@@ -96,7 +96,7 @@ func (p *publication) put(fact memory.Fact) error {
 	var terms string
 	var body []byte
 	if fact.State != belief.Invalidated {
-		if set := words.Set(fact.Claim.String()); len(set) > 0 {
+		if set := words.Set(fact.String()); len(set) > 0 {
 			terms = p.prefix + strings.Join(set, " "+p.prefix)
 		}
 		if body, err = json.Marshal(fact); err != nil {
