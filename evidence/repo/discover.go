@@ -84,6 +84,12 @@ func (s *Source) discover(ctx context.Context, task string) (*discovery, error) 
 	return d, nil
 }
 
+// readable reports whether git lists a file and nothing keeps it out.
+func (d *discovery) readable(name string) bool {
+	_, listed := slices.BinarySearchFunc(d.listed, name, func(f codeindex.File, name string) int { return strings.Compare(f.Path, name) })
+	return listed && d.out[name] == ""
+}
+
 // sift sorts the work tree's files, by their names alone, into those to rank and
 // those left out.
 func (s *Source) sift(ctx context.Context, d *discovery) error {

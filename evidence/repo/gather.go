@@ -114,7 +114,7 @@ func (s *Source) readme(d *discovery) string {
 		if d.out[name] == outLink {
 			name, _ = s.linkTarget(name)
 		}
-		if d.out[name] == "" && s.kind(name) == evidence.KindDoc {
+		if d.readable(name) && s.kind(name) == evidence.KindDoc {
 			best, bestDistance = name, distance
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -144,12 +145,20 @@ func (x *index) sizeOf(k key) int {
 func (x *index) survey(ctx context.Context, files []File) []document {
 	docs := make([]document, len(files))
 	settled := time.Now().Add(-settle)
+	linked := linkedFolders{root: x.opts.Root, known: map[string]bool{".": false}}
+	for i, f := range files {
+		docs[i].File = f
+		if linked.has(folderOf(f.Path)) {
+			docs[i].flaw = Link
+		}
+	}
 	parallel(ctx, len(files), func() func(int) {
 		return func(i int) {
 			d := &docs[i]
-			d.File, d.syntax = files[i], syntaxOf(files[i].Path)
+			d.syntax = syntaxOf(d.Path)
 			st, err := lstat(x.opts.Root + "/" + d.Path)
 			switch {
+			case d.flaw != 0:
 			case err != nil:
 				d.flaw = flawOf(err)
 			case st.kind == fs.ModeSymlink:
@@ -166,6 +175,31 @@ func (x *index) survey(ctx context.Context, files []File) []document {
 		}
 	})
 	return docs
+}
+
+// linkedFolders knows which folders are reached through a link. Git goes on
+// listing the files of a tracked folder that a link has replaced.
+type linkedFolders struct {
+	root  string
+	known map[string]bool
+}
+
+func (l linkedFolders) has(dir string) bool {
+	linked, ok := l.known[dir]
+	if !ok {
+		st, err := lstat(l.root + "/" + dir)
+		linked = err == nil && st.kind == fs.ModeSymlink || l.has(folderOf(dir))
+		l.known[dir] = linked
+	}
+	return linked
+}
+
+// folderOf is path.Dir for a path that is already clean.
+func folderOf(name string) string {
+	if i := strings.LastIndexByte(name, '/'); i >= 0 {
+		return name[:i]
+	}
+	return "."
 }
 
 func flawOf(err error) Flaw {
