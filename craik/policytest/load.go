@@ -1,0 +1,52 @@
+package policytest
+
+import (
+	"slices"
+
+	"github.com/craik-sdk/craik-go/internal/config"
+	"github.com/craik-sdk/craik-go/policy"
+)
+
+// Load returns the policy and the cases in the craik.toml of a repository's
+// root. If that names no immutable paths, or is missing, the usual folders of
+// decision records are immutable.
+func Load(root string) (*Options, error) {
+	p, err := config.Load(root)
+	if err != nil {
+		return nil, err
+	}
+	e := &policy.Envelope{
+		Immutable: p.Immutable, Secrets: p.Secrets,
+		Classes: policy.Classes{Paths: map[policy.Class][]string{}, InternalLabels: p.Policy.InternalLabels},
+	}
+	if e.Immutable == nil {
+		e.Immutable = slices.Clone(config.DecisionFolders)
+	}
+	for class, globs := range p.Policy.Classes {
+		e.Classes.Paths[policy.Class(class)] = globs
+	}
+	opts := &Options{Envelope: e, Root: root}
+	for _, test := range p.Policy.Tests {
+		opts.Cases = append(opts.Cases, caseOf(test))
+	}
+	return opts, nil
+}
+
+func caseOf(test config.PolicyTest) Case {
+	c := Case{Name: test.Name, Profile: policy.Profile(test.Profile), Effect: policy.Effect(test.Effect)}
+	switch {
+	case test.Shell != "":
+		c.Action = shell(test.Shell)
+	case test.Write != "":
+		c.Action = write(test.Write)
+	default:
+		c.Action = policy.Action{Capability: policy.RepoRead, Target: test.Read}
+	}
+	for _, glob := range test.AllowWrite {
+		c.Grants = append(c.Grants, policy.Write(glob))
+	}
+	for _, pattern := range test.AllowShell {
+		c.Grants = append(c.Grants, policy.Shell(pattern))
+	}
+	return c
+}
