@@ -30,11 +30,13 @@ type Resolver struct {
 	sources []Source
 	now     func() time.Time
 	shelf   map[Kind]time.Duration
+	// isScratch may be nil.
+	isScratch func(path string) bool
 }
 
 // NewResolver returns a resolver over some sources. opts may be nil.
 func NewResolver(opts *ResolverOptions, sources ...Source) *Resolver {
-	r := &Resolver{sources: sources, now: time.Now, shelf: map[Kind]time.Duration{
+	r := &Resolver{now: time.Now, shelf: map[Kind]time.Duration{
 		KindRepoState: day, KindCommandOutput: 7 * day, KindPackage: 7 * day,
 		KindWeb: 30 * day, KindGitHubIssue: 30 * day, KindGitHubPR: 30 * day, KindHandoff: 30 * day,
 	}}
@@ -44,15 +46,35 @@ func NewResolver(opts *ResolverOptions, sources ...Source) *Resolver {
 			r.now = opts.Now
 		}
 	}
-	return r
+	return r.With(sources...)
 }
 
 // With returns a resolver that has more sources. Of two that claim one name or
 // scheme, the earlier has it.
 func (r *Resolver) With(sources ...Source) *Resolver {
 	wider := *r
-	wider.sources = slices.Concat(r.sources, sources)
+	wider.sources = slices.Clone(r.sources)
+	for _, s := range sources {
+		if !slices.ContainsFunc(wider.sources, func(known Source) bool { return known.Describe().Name == s.Describe().Name }) {
+			wider.sources = append(wider.sources, s)
+		}
+	}
 	return &wider
+}
+
+// Only returns a resolver that has just the sources with the given names.
+func (r *Resolver) Only(names ...string) *Resolver {
+	narrower := *r
+	narrower.sources = slices.DeleteFunc(slices.Clone(r.sources), func(s Source) bool { return !slices.Contains(names, s.Describe().Name) })
+	return &narrower
+}
+
+// WithScratch returns a resolver that pins some files as [KindScratch], so that
+// they substantiate nothing.
+func (r *Resolver) WithScratch(isScratch func(path string) bool) *Resolver {
+	wary := *r
+	wary.isScratch = isScratch
+	return &wary
 }
 
 // Expired reports whether evidence of a kind, read at the given time, has
@@ -75,6 +97,9 @@ func (r *Resolver) Pin(ctx context.Context, req PinRequest) (Ref, error) {
 	ref.Source = source.Describe().Name
 	if ref.Hash == "" {
 		return Ref{}, fmt.Errorf("%w: source %s did not pin %q to any content", ErrUnresolved, ref.Source, req.Locator)
+	}
+	if ref.Path != "" && r.isScratch != nil && r.isScratch(ref.Path) {
+		ref.Kind = KindScratch
 	}
 	ref.Stamp(r.now())
 	return ref, nil
@@ -116,7 +141,7 @@ func (r *Resolver) Probe(ctx context.Context, req ProbeRequest) []Probe {
 	for i, ref := range req.Refs {
 		if r.Expired(ref.Kind, ref.Metadata.IndexedAt) {
 			reason := fmt.Sprintf("it was read on %s, and %s evidence has a shelf life of %s",
-				ref.Metadata.IndexedAt.Format(time.DateOnly), ref.Kind, r.shelf[ref.Kind])
+				ref.Metadata.IndexedAt.Format(time.DateOnly), ref.Kind, describeLife(r.shelf[ref.Kind]))
 			probes[i] = Probe{Freshness: Stale, Reason: reason, Locator: ref.Locator, Expired: true}
 			continue
 		}
@@ -129,7 +154,6 @@ func (r *Resolver) Probe(ctx context.Context, req ProbeRequest) []Probe {
 		if len(indexes) == 0 {
 			continue
 		}
-		delete(waiting, name)
 		refs := make([]Ref, len(indexes))
 		for n, i := range indexes {
 			refs[n] = req.Refs[i]
@@ -148,6 +172,13 @@ func (r *Resolver) Probe(ctx context.Context, req ProbeRequest) []Probe {
 		}
 	}
 	return probes
+}
+
+func describeLife(life time.Duration) string {
+	if life > day && life%day == 0 {
+		return fmt.Sprintf("%d days", life/day)
+	}
+	return life.String()
 }
 
 // Offer is one source's answer to [Resolver.Gather].

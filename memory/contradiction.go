@@ -22,9 +22,12 @@ func (m *Memory) Conflicts(ctx context.Context, p *Proposal) ([]*Proposal, error
 }
 
 func (m *Memory) rivals(p *Proposal, t *topic) []*Proposal {
-	return slices.DeleteFunc(slices.Clone(t.claims), func(o *Proposal) bool {
-		return !o.Remembered() || o.ID == p.Replaces || o.sameValue(p.Claim) || m.manyValued(p) || m.manyValued(o)
-	})
+	return slices.DeleteFunc(slices.Clone(t.claims), func(o *Proposal) bool { return !o.Remembered() || !m.Contradicts(p, o) })
+}
+
+// Contradicts reports whether two claims could not both be facts undisputed.
+func (m *Memory) Contradicts(a, b *Proposal) bool {
+	return a.topic() == b.topic() && !a.sameValue(b.Claim) && a.Replaces != b.ID && b.Replaces != a.ID && !m.manyValued(a) && !m.manyValued(b)
 }
 
 // openDispute returns the open contradiction on a fact's topic, as the change

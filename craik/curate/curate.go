@@ -1,0 +1,130 @@
+// Package curate looks after a project's memory over time.
+//
+// [Curator.Preview] shows what approving a task's proposals would change.
+// [Curator.Hygiene] finds what has gone stale, doubled or weak, and
+// [Curator.Decisions] what has become settled enough for a decision record. All
+// three only read. [Curator.Propose] files a [Find] for review, and nothing
+// changes until somebody approves that.
+package curate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/memory"
+)
+
+// ErrNotProposable reports a [Find] that no proposal would settle.
+var ErrNotProposable = errors.New("nothing to propose")
+
+// Curator reads one project's memory and records. It is safe for concurrent use.
+type Curator struct {
+	journal *journal.Journal
+	memory  *memory.Memory
+}
+
+// New returns the curator of a memory and of the journal that it is kept in.
+func New(j *journal.Journal, m *memory.Memory) *Curator {
+	return &Curator{journal: j, memory: m}
+}
+
+// Kind says what a [Find] is about.
+type Kind string
+
+// Find is something that a maintainer should look at.
+type Find struct {
+	Kind Kind `json:"kind"`
+	// Subject is the ID of a record, or else an action or a locator.
+	Subject string `json:"subject"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+	// Evidence lists locators that show it.
+	Evidence []string `json:"evidence,omitempty"`
+	// Proposes is what [Curator.Propose] would file: a cleanup, a decision record
+	// or, if it is empty, nothing.
+	Proposes memory.Kind `json:"proposes,omitempty"`
+	// ProposalID names that proposal, if it is already pending.
+	ProposalID string `json:"proposal_id,omitempty"`
+}
+
+// Propose files a find for review, once however often it is called. Approving a
+// cleanup retires the find's subject. Once the proposal is decided either way,
+// the find is not reported again. The error wraps [ErrNotProposable] unless the
+// find has [Find.Proposes].
+func (c *Curator) Propose(ctx context.Context, by journal.Actor, f Find) (*memory.Proposal, error) {
+	if f.Proposes != memory.KindCleanup && f.Proposes != memory.KindDecision {
+		return nil, fmt.Errorf("%w for the %s %s: %s", ErrNotProposable, f.Kind, f.Subject, f.Remedy)
+	}
+	filed, err := c.memory.List(ctx, &memory.ListOptions{Kind: f.Proposes})
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(filed, f.filedAs); i >= 0 {
+		return filed[i], nil
+	}
+	draft := memory.Draft{
+		Kind: f.Proposes, Claim: memory.Claim{Entity: f.Subject, Relation: string(f.Kind), Value: f.Message},
+		Evidence: f.Evidence, By: by,
+	}
+	if f.Proposes == memory.KindCleanup {
+		draft.Replaces = f.Subject
+	}
+	return c.memory.Propose(ctx, draft)
+}
+
+// filedAs ignores the message, whose counts grow while a proposal waits.
+func (f Find) filedAs(p *memory.Proposal) bool {
+	return p.Kind == f.Proposes && p.Entity == f.Subject && p.Relation == string(f.Kind)
+}
+
+// undecided drops the finds that a reviewer has ruled on, and links the others
+// to their proposals.
+func undecided(finds []Find, proposals []*memory.Proposal) []Find {
+	filed := slices.DeleteFunc(slices.Clone(proposals), func(p *memory.Proposal) bool {
+		return p.Kind != memory.KindCleanup && p.Kind != memory.KindDecision
+	})
+	left := []Find{}
+	for _, f := range finds {
+		if i := slices.IndexFunc(filed, f.filedAs); i >= 0 {
+			if filed[i].Status != memory.Pending {
+				continue
+			}
+			f.ProposalID = filed[i].ID
+		}
+		left = append(left, f)
+	}
+	return left
+}
+
+// judged is a proposal and how its evidence stands in this work tree.
+type judged struct {
+	*memory.Proposal
+	now memory.Recall
+}
+
+// judge probes the proposals that pass a test, oldest first.
+func (c *Curator) judge(ctx context.Context, taskID string, all []*memory.Proposal, keep func(*memory.Proposal) bool) ([]judged, error) {
+	kept := slices.DeleteFunc(slices.Clone(all), func(p *memory.Proposal) bool { return !keep(p) })
+	slices.SortStableFunc(kept, func(a, b *memory.Proposal) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	recalls, err := c.memory.Judge(ctx, taskID, kept...)
+	if err != nil {
+		return nil, err
+	}
+	list := make([]judged, len(kept))
+	for i, p := range kept {
+		list[i] = judged{p, recalls[i]}
+	}
+	return list, nil
+}
+
+func pending(p *memory.Proposal) bool { return p.Status == memory.Pending }
+
+func addOnce[T comparable](list []T, v T) []T {
+	if slices.Contains(list, v) {
+		return list
+	}
+	return append(list, v)
+}

@@ -1,0 +1,167 @@
+package curate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/memory"
+	"github.com/craik-sdk/craik-go/policy"
+)
+
+// The signals that knowledge is becoming policy.
+const (
+	// RepeatedReliance is a fact that three runs have relied on.
+	RepeatedReliance Kind = "repeated_reliance"
+	// ResolvedContradiction is a dispute whose winner is still a fact.
+	ResolvedContradiction Kind = "resolved_contradiction"
+	// RecurringOverride is an action that people let through in three tasks.
+	RecurringOverride Kind = "recurring_override"
+	// RepeatedDocsUpdates is a file or a fact that three docs updates cite.
+	RepeatedDocsUpdates Kind = "repeated_docs_updates"
+	// AgentAgreement is a constraint that two agents have each proposed.
+	AgentAgreement Kind = "agent_agreement"
+)
+
+// often is how many times make a pattern.
+const often = 3
+
+// constraint matches the words in which rules about structure are put.
+var constraint = regexp.MustCompile(`(?i)(^|[^\pL])(must|never|always|only|cannot|may[ _-]not|shall|forbid\pL*|prohibit\pL*|requires?|` +
+	`constraints?|invariants?|architectur\pL*|layer\pL*|boundary|boundaries)($|[^\pL])`)
+
+// Decisions suggests decision records for maintainers to write. It writes none.
+func (c *Curator) Decisions(ctx context.Context) ([]Find, error) {
+	all, err := c.memory.List(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := journal.List[belief.Contradiction](ctx, c.journal, journal.Filter{State: string(belief.Resolved)})
+	if err != nil {
+		return nil, err
+	}
+	won := map[string]*belief.Contradiction{}
+	for _, d := range resolved {
+		won[d.Kept] = d
+	}
+	claims, err := c.judge(ctx, "", all, func(p *memory.Proposal) bool {
+		return p.Kind != memory.KindDecision && p.Kind != memory.KindCleanup && (pending(p) || p.Remembered()) &&
+			(len(p.ReliedOnBy) >= often || won[p.ID] != nil || len(p.Proposers) > 1)
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	var finds []Find
+	for _, p := range claims {
+		if p.now.Freshness == evidence.Stale || p.now.Contradiction != "" || len(p.now.Citations) == 0 {
+			continue
+		}
+		if len(p.ReliedOnBy) >= often {
+			finds = append(finds, suggest(RepeatedReliance, p.ID, p.locators(), "%d runs have relied on %q.", len(p.ReliedOnBy), p.Claim))
+		}
+		if d := won[p.ID]; d != nil && p.Remembered() {
+			finds = append(finds, suggest(ResolvedContradiction, d.ID, p.locators(), "A dispute was settled for %q.", p.Claim))
+		}
+		if agents := agentsOf(p.Proposal); len(agents) > 1 && (p.Kind == memory.KindPolicy || constraint.MatchString(p.Relation+" "+p.Value)) {
+			finds = append(finds, suggest(AgentAgreement, p.ID, p.locators(), "%s each proposed %q.", strings.Join(agents, " and "), p.Claim))
+		}
+	}
+	overrides, err := c.overrides(ctx)
+	if err != nil {
+		return nil, err
+	}
+	docs, err := c.docsUpdates(ctx, all)
+	if err != nil {
+		return nil, err
+	}
+	return undecided(slices.Concat(finds, overrides, docs), all), nil
+}
+
+func suggest(kind Kind, subject string, locators []string, format string, args ...any) Find {
+	return Find{
+		Kind: kind, Subject: subject, Message: fmt.Sprintf(format, args...), Evidence: locators,
+		Remedy: "Write or update a decision record.", Proposes: memory.KindDecision,
+	}
+}
+
+// locators cites a fact itself, and for a claim that is none yet its evidence.
+func (p judged) locators() []string {
+	if p.Remembered() {
+		return []string{"fact:" + p.ID}
+	}
+	var list []string
+	for _, c := range p.now.Citations {
+		list = append(list, cmp.Or(c.Now.Locator, c.Ref.Locator))
+	}
+	return list
+}
+
+func agentsOf(p *memory.Proposal) (agents []string) {
+	for _, by := range p.Proposers {
+		if !by.IsUser() && by != journal.Runtime {
+			agents = append(agents, string(by))
+		}
+	}
+	return agents
+}
+
+func (c *Curator) overrides(ctx context.Context) ([]Find, error) {
+	// Each action maps its tasks to the last approval in each.
+	approvals := map[string]map[string]string{}
+	for d, err := range journal.All[policy.Delegation](ctx, c.journal, journal.Filter{State: string(policy.Approved)}) {
+		if err != nil {
+			return nil, err
+		}
+		if d.Action == nil || d.Kind != policy.AskApproval && d.Kind != policy.AskOverride {
+			continue
+		}
+		action := text.Clip(strings.TrimSpace(string(d.Action.Capability)+" "+d.Action.Target), 500)
+		if approvals[action] == nil {
+			approvals[action] = map[string]string{}
+		}
+		approvals[action][d.TaskID] = "answer:" + d.ID
+	}
+	var finds []Find
+	for _, action := range slices.Sorted(maps.Keys(approvals)) {
+		if answers := slices.Sorted(maps.Values(approvals[action])); len(answers) >= often {
+			finds = append(finds, suggest(RecurringOverride, action, answers[len(answers)-often:],
+				"People allowed %q in %d tasks, and no grant covered it.", action, len(answers)))
+		}
+	}
+	return finds, nil
+}
+
+func (c *Curator) docsUpdates(ctx context.Context, all []*memory.Proposal) ([]Find, error) {
+	updates := map[string][]string{}
+	for _, p := range all {
+		if p.Kind != memory.KindDocs || p.Status == memory.Rejected || p.Supports != "" {
+			continue
+		}
+		for _, ref := range p.Evidence {
+			// The page that needs the update is not its cause.
+			if cause := cmp.Or(ref.Path, ref.Locator); ref.Kind.Substantiates() && ref.Kind != evidence.KindDoc {
+				updates[cause] = addOnce(updates[cause], p.ID)
+			}
+		}
+	}
+	var finds []Find
+	for _, cause := range slices.Sorted(maps.Keys(updates)) {
+		if len(updates[cause]) < often {
+			continue
+		}
+		// A cause that is gone needs no record.
+		if _, err := c.memory.Resolver().Pin(ctx, evidence.PinRequest{Locator: cause}); err == nil {
+			finds = append(finds, suggest(RepeatedDocsUpdates, cause, []string{cause}, "%d docs updates go back to %s.", len(updates[cause]), cause))
+		}
+	}
+	return finds, ctx.Err()
+}
