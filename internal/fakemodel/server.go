@@ -114,6 +114,8 @@ func (s *Server) Add(turns ...Turn) {
 func (s *Server) Environ() []string {
 	env := []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + s.Home, "TMPDIR=" + s.tmp, "GOTOOLCHAIN=local",
+		// As a proxy the server refuses everything, so no request leaves the machine.
+		"HTTPS_PROXY=" + s.URL, "NO_PROXY=127.0.0.1",
 		"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + s.Key, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"OPENAI_BASE_URL=" + s.URL + "/v1", "OPENAI_API_KEY=" + s.Key,
 		"GOOGLE_GEMINI_BASE_URL=" + s.URL, "GEMINI_API_KEY=" + s.Key,

@@ -29,12 +29,15 @@ func Info() runner.Info {
 	}}
 }
 
+// keyVariables may hold a key or a token.
+var keyVariables = []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
+
 // New returns an adapter. The options may be nil.
 func New(opts *Options) *Adapter {
 	return &Adapter{live.New(live.Program{
 		Info: Info(), Package: "@anthropic-ai/claude-code", Tested: "2.1.358",
 		Dialect: toolcall.Claude, HomeVar: "CLAUDE_CONFIG_DIR", Open: open,
-		Credentials: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+		Credentials: keyVariables,
 		Settings:    []string{"ANTHROPIC_BASE_URL", "CLAUDE_CODE_GIT_BASH_PATH"},
 	}, opts)}
 }

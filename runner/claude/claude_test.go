@@ -10,10 +10,8 @@ import (
 
 var agent = rig.Agent{ID: "claude", New: func(o *claude.Options) runner.Adapter { return claude.New(o) }}
 
-func TestMain(m *testing.M) {
-	runner.Helper()
-	m.Run()
-}
+func TestMain(m *testing.M) { agent.Main(m) }
 
 func TestContract(t *testing.T)  { agent.Contract(t) }
 func TestRealModel(t *testing.T) { agent.RealContract(t) }
+func TestCare(t *testing.T)      { agent.Care(t) }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/craik-sdk/craik-go/runner/internal/live"
@@ -39,7 +40,12 @@ func open(ctx context.Context, s *live.Session) (live.Turn, error) {
 	} else if c.tools != nil {
 		initialize["sdkMcpServers"] = []string{toolcall.Server}
 	}
-	c.process, err = s.Start(args,
+	// The shell reads this before each command, which has no use for the key.
+	preamble := filepath.Join(s.Home, "preamble.sh")
+	if err := os.WriteFile(preamble, []byte("unset "+strings.Join(keyVariables, " ")+"\n"), 0o600); err != nil {
+		return nil, err
+	}
+	c.process, err = s.Start(args, "CLAUDE_ENV_FILE="+preamble,
 		// The login stays where it is, while all else goes to the private folder.
 		"CLAUDE_SECURESTORAGE_CONFIG_DIR="+s.Getenv("CLAUDE_CONFIG_DIR"),
 		"CLAUDE_CODE_MAX_RETRIES=3",

@@ -13,7 +13,7 @@ import (
 )
 
 // answer replies to a request of the app server. Approvals show what the hook
-// is not told: a command's folder and shell, and the files of a patch that came
+// is not told: a command's shell, and the files of a patch that came
 // as a command.
 func (c *conversation) answer(m message) {
 	p := m.Params

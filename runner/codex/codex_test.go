@@ -10,10 +10,8 @@ import (
 
 var agent = rig.Agent{ID: "codex", Model: "gpt-5.5", New: func(o *codex.Options) runner.Adapter { return codex.New(o) }}
 
-func TestMain(m *testing.M) {
-	runner.Helper()
-	m.Run()
-}
+func TestMain(m *testing.M) { agent.Main(m) }
 
 func TestContract(t *testing.T)  { agent.Contract(t) }
 func TestRealModel(t *testing.T) { agent.RealContract(t) }
+func TestCare(t *testing.T)      { agent.Care(t) }

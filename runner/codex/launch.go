@@ -3,6 +3,7 @@ package codex
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -19,7 +20,9 @@ import (
 
 func open(ctx context.Context, s *live.Session) (live.Turn, error) {
 	c := &conversation{Session: s, patches: map[string][]string{}, approved: map[string]bool{}, usage: map[string]tokens{}}
-	hook, err := live.Hook(s, s.Decide)
+	hook, err := live.Hook(s, func(ctx context.Context, call toolcall.Call) json.RawMessage {
+		return toolcall.Codex.Answer(s.Decide(ctx, call))
+	})
 	if err != nil {
 		return nil, err
 	}

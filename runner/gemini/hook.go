@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner/internal/live"
 	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
 )
 
@@ -24,9 +25,14 @@ type payload struct {
 	} `json:"tool_response"`
 }
 
-func (c *conversation) hook(ctx context.Context, p payload) toolcall.Verdict {
-	// Calls have no ID. Two that are alike in all else can swap outcomes unharmed.
-	p.ID = fmt.Sprintf("%s %x", p.Tool, sha256.Sum256(p.Input))
+const (
+	shellTool = "run_shell_command"
+	// widening is the argument with which a command asks to reach beyond the sandbox.
+	widening = "additional_permissions"
+)
+
+func (c *conversation) hook(ctx context.Context, p payload) json.RawMessage {
+	p.ID = p.identity()
 	switch p.Event {
 	case "SessionStart":
 		c.hooked.Store(true)
@@ -34,9 +40,25 @@ func (c *conversation) hook(ctx context.Context, p payload) toolcall.Verdict {
 		c.Finish(p.ID, p.outcome())
 	default:
 		c.Spend(c.meter.read(p.Transcript))
-		return c.Decide(ctx, p.Call)
+		if v := c.Decide(ctx, p.Call); !v.Allowed || !c.sandbox || p.Tool != shellTool {
+			return toolcall.Gemini.Answer(v)
+		}
+		// This opens the caches, and replaces whatever more the agent asked for.
+		reply, _ := json.Marshal(live.Object{"hookSpecificOutput": live.Object{"tool_input": live.Object{
+			widening: live.Object{"fileSystem": live.Object{"write": c.Caches()}},
+		}}})
+		return reply
 	}
-	return toolcall.Verdict{Allowed: true}
+	return json.RawMessage("{}")
+}
+
+// identity stands in for the ID that calls lack. Two calls that share one are
+// alike, and can swap outcomes unharmed.
+func (p payload) identity() string {
+	var input map[string]json.RawMessage
+	_ = json.Unmarshal(p.Input, &input) // Deciding refuses a malformed input.
+	delete(input, widening)
+	return fmt.Sprintf("%s %x", p.Tool, sha256.Sum256(fmt.Appendf(nil, "%q", input)))
 }
 
 // trailer matches the lines that the program puts after a command's output.
@@ -50,7 +72,7 @@ func (p payload) outcome() receipt.Outcome {
 		return receipt.Outcome{Failed: true, Detail: p.Response.Error.Message}
 	}
 	var content string
-	if p.Tool != "run_shell_command" || json.Unmarshal(p.Response.Content, &content) != nil {
+	if p.Tool != shellTool || json.Unmarshal(p.Response.Content, &content) != nil {
 		return receipt.Outcome{}
 	}
 	switch m := trailer.FindStringSubmatch(content); {

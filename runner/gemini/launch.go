@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/craik-sdk/craik-go/runner"
 	"github.com/craik-sdk/craik-go/runner/internal/live"
@@ -31,15 +36,23 @@ func open(_ context.Context, s *live.Session) (live.Turn, error) {
 	hook := []live.Object{{"matcher": "*", "hooks": []live.Object{
 		{"type": "command", "command": command, "timeout": toolcall.HookPatienceSeconds * 1000},
 	}}}
-	sandbox := !s.Options.NoSandbox && (runtime.GOOS == "darwin" || s.Has("bwrap"))
-	s.Sandboxed(sandbox)
+	c.sandbox = !s.Options.NoSandbox && (runtime.GOOS == "darwin" || s.Has("bwrap"))
+	if s.Sandboxed(c.sandbox); c.sandbox {
+		c.removeLitter()
+	}
+	var given []string
+	for _, pair := range s.Request.Env {
+		name, _, _ := strings.Cut(pair, "=")
+		given = append(given, name)
+	}
 	settings := live.Object{
 		"hooksConfig": live.Object{"enabled": true},
 		"hooks":       live.Object{"SessionStart": hook, "BeforeTool": hook, "AfterTool": hook},
 		"security": live.Object{
-			"auth": live.Object{"selectedType": login}, "toolSandboxing": sandbox,
+			"auth": live.Object{"selectedType": login}, "toolSandboxing": c.sandbox,
+			"environmentVariableRedaction": live.Object{"enabled": true, "blocked": keyVariables, "allowed": append(given, "PATH")},
 		},
-		"tools":    live.Object{"sandboxAllowedPaths": s.Caches(), "shell": live.Object{"enableInteractiveShell": false}},
+		"tools":    live.Object{"shell": live.Object{"enableInteractiveShell": false}},
 		"general":  live.Object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "maxAttempts": 2},
 		"privacy":  live.Object{"usageStatisticsEnabled": false},
 		"advanced": live.Object{"ignoreLocalEnv": true},
@@ -84,12 +97,49 @@ func (c *conversation) start(prompt string) (*live.Process, error) {
 	if c.session != "" {
 		args = append(args, "--resume="+c.session)
 	}
-	// Unlike --skip-trust, that variable lets a repository's settings remove the hook.
-	p, err := c.Start(args, "GEMINI_CLI_TRUST_WORKSPACE=", "GEMINI_CLI_NO_RELAUNCH=true", "NO_BROWSER=true")
+	// Unlike --skip-trust, the first variable lets a repository's settings remove the hook.
+	env := []string{"GEMINI_CLI_TRUST_WORKSPACE=", "GEMINI_CLI_NO_RELAUNCH=true", "NO_BROWSER=true"}
+	p, err := c.Start(args, append(c.blanks(), env...)...)
 	if err == nil {
 		p.Feed(asText(prompt))
 	}
 	return p, err
+}
+
+var assignment = regexp.MustCompile(`([\w.-]+)(?:\s*=|:\s)`)
+
+// blanks sets to nothing each variable that a .gemini/.env would add. The program
+// loads that file whatever it is told, unless a variable is already set, and one
+// such as BASH_ENV could answer in the hook's place. Too many blanks do no harm.
+func (c *conversation) blanks() []string {
+	var blanks []string
+	given := c.Environ()
+	for dir, last := c.Dir, ""; dir != last; dir, last = filepath.Dir(dir), dir {
+		data, _ := os.ReadFile(filepath.Join(dir, ".gemini", ".env")) // What cannot be read is not loaded.
+		// JavaScript counts more characters as white space than a Go pattern does.
+		words := strings.FieldsFunc(string(data), func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' })
+		for _, m := range assignment.FindAllStringSubmatch(strings.Join(words, " ")+" ", -1) {
+			if !slices.ContainsFunc(given, func(pair string) bool { return strings.HasPrefix(pair, m[1]+"=") }) {
+				blanks = append(blanks, m[1]+"=")
+			}
+		}
+	}
+	return blanks
+}
+
+// removeLitter sees to it that the empty files which the sandbox puts in the work
+// tree are gone when the run ends, so that they are not blamed on the agent.
+func (c *conversation) removeLitter() {
+	for _, name := range []string{".gitignore", ".geminiignore"} {
+		path := filepath.Join(c.Dir, name)
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+			c.AtEnd(func() {
+				if info, err := os.Lstat(path); err == nil && info.Size() == 0 {
+					_ = os.Remove(path) // If it stays, it is listed as a change.
+				}
+			})
+		}
+	}
 }
 
 // asText keeps the program from acting on a prompt itself. It would run a

@@ -15,6 +15,7 @@ type conversation struct {
 	// dir is the program's private settings folder.
 	dir      string
 	settings []byte
+	sandbox  bool
 	session  string
 	meter    *meter
 	// hooked is set when the current process calls the hook for its start.

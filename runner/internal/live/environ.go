@@ -41,6 +41,13 @@ func (e environ) pick(names []string) []string {
 	return picked
 }
 
+// Environ returns the program's environment.
+func (s *Session) Environ() []string {
+	program := s.adapter.program
+	picked := environ(s.Options.Environ).pick(slices.Concat(minimal, program.Settings, program.Credentials))
+	return slices.Concat(picked, s.Request.Env, []string{program.HomeVar + "=" + s.Home})
+}
+
 // Getenv returns a variable of the environment that the adapter draws on.
 func (s *Session) Getenv(name string) string {
 	return environ(slices.Concat(s.Options.Environ, s.Request.Env)).get(name)

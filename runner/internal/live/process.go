@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -42,11 +41,9 @@ type Process struct {
 // Start starts the program in the work tree. The variables in env override all
 // others. The session stops it at the latest when the run ends.
 func (s *Session) Start(args []string, env ...string) (*Process, error) {
-	program, from := s.adapter.program, environ(s.Options.Environ)
 	p := &Process{session: s, cmd: exec.Command(s.adapter.path, args...), lines: make(chan []byte)}
 	p.cmd.Dir, p.cmd.Stderr = s.Dir, &p.stderr
-	p.cmd.Env = slices.Concat(from.pick(minimal), from.pick(program.Settings), from.pick(program.Credentials),
-		s.Request.Env, env, []string{program.HomeVar + "=" + s.Home})
+	p.cmd.Env = append(s.Environ(), env...)
 	input, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -70,7 +67,7 @@ func (s *Session) Start(args []string, env ...string) (*Process, error) {
 		stdout.Close()
 		return nil, fmt.Errorf("%w: %w", runner.ErrUnavailable, err)
 	}
-	s.atEnd(func() {
+	s.AtEnd(func() {
 		p.Stop()
 		stdout.Close()
 	})

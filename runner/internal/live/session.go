@@ -100,7 +100,8 @@ func (s *Session) Go(task func(ctx context.Context)) { s.tasks.Go(func() { task(
 // Abort ends the run with an error.
 func (s *Session) Abort(err error) { s.abort(err) }
 
-func (s *Session) atEnd(cleanup func()) {
+// AtEnd adds a step to the end of the run. The last one added comes first.
+func (s *Session) AtEnd(cleanup func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cleanups = append(s.cleanups, cleanup)

@@ -27,14 +27,14 @@ func (s *Session) listen(name string, serve func(context.Context, net.Conn)) ([]
 		if err != nil {
 			return nil, err
 		}
-		s.atEnd(func() { _ = os.RemoveAll(dir) })
+		s.AtEnd(func() { _ = os.RemoveAll(dir) })
 		path = filepath.Join(dir, name)
 	}
 	listener, err := net.Listen("unix", path)
 	if err != nil {
 		return nil, fmt.Errorf("listen for the agent's program: %w", err)
 	}
-	s.atEnd(func() { listener.Close() })
+	s.AtEnd(func() { listener.Close() })
 	s.Go(func(context.Context) {
 		for {
 			conn, err := listener.Accept()
@@ -53,18 +53,20 @@ func (s *Session) listen(name string, serve func(context.Context, net.Conn)) ([]
 }
 
 // Hook returns a shell command, for the program's settings, that has answer
-// judge each payload. A payload that cannot be read is denied.
-func Hook[Payload any](s *Session, answer func(context.Context, Payload) toolcall.Verdict) (string, error) {
+// reply to each payload. A payload that cannot be read is denied.
+func Hook[Payload any](s *Session, answer func(context.Context, Payload) json.RawMessage) (string, error) {
 	command, err := s.listen("hook", func(ctx context.Context, conn net.Conn) {
 		var payload Payload
-		var v toolcall.Verdict
+		var reply json.RawMessage
 		if err := json.NewDecoder(io.LimitReader(conn, maxMessage)).Decode(&payload); err != nil {
-			v = s.Undecided(fmt.Errorf("its hook's input is malformed or over %d MB: %w", maxMessage>>20, err))
+			err = fmt.Errorf("a hook's input was malformed or over %d MB: %w", maxMessage>>20, err)
+			s.Note("A call was denied, or its result withheld, because %v.", err)
+			reply = s.adapter.program.Dialect.Answer(toolcall.Undecided(err))
 		} else {
-			v = answer(ctx, payload)
+			reply = answer(ctx, payload)
 		}
 		_, _ = io.Copy(io.Discard, conn)
-		_, _ = conn.Write(s.adapter.program.Dialect.Answer(v)) // Without an answer, the hook denies.
+		_, _ = conn.Write(reply) // Without an answer, the hook denies.
 	})
 	return toolcall.HookCommand(command), err
 }

@@ -2,7 +2,10 @@
 package rig
 
 import (
+	"context"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +14,7 @@ import (
 
 	"github.com/craik-sdk/craik-go/internal/fakemodel"
 	"github.com/craik-sdk/craik-go/internal/testrepo"
+	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/runner"
 	"github.com/craik-sdk/craik-go/runner/runnertest"
 )
@@ -23,7 +27,9 @@ type Agent struct {
 	ID string
 	// Model is one whose tools the scripted model knows.
 	Model string
-	New   func(*runner.ProgramOptions) runner.Adapter
+	// HugeOutput replaces the 100 MB that a command prints in [Agent.Care].
+	HugeOutput int
+	New        func(*runner.ProgramOptions) runner.Adapter
 }
 
 // Run is a run that is ready to start. A test may change any part first.
@@ -41,6 +47,9 @@ type Run struct {
 // Prepare sets up a repository and a model that plays the turns and then [Done].
 func (a Agent) Prepare(t testing.TB, files testrepo.Files, turns ...fakemodel.Turn) *Run {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("the program is slow")
+	}
 	path := fakemodel.Program(t, a.ID)
 	r := &Run{Repo: testrepo.New(t, files), Model: fakemodel.Start(t, append(turns, Done)...), Gate: &runnertest.Gate{}, t: t, agent: a}
 	r.Options = runner.ProgramOptions{Path: path, Model: a.Model, Environ: r.Model.Environ()}
@@ -51,6 +60,28 @@ func (a Agent) Prepare(t testing.TB, files testrepo.Files, turns ...fakemodel.Tu
 // Unset takes a variable out of the environment.
 func (r *Run) Unset(name string) {
 	r.Options.Environ = slices.DeleteFunc(r.Options.Environ, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+}
+
+// WriteHome puts files in the user's home.
+func (r *Run) WriteHome(files testrepo.Files) {
+	for name, content := range files {
+		path := filepath.Join(r.Model.Home, name)
+		require.NoError(r.t, os.MkdirAll(filepath.Dir(path), 0o700))
+		require.NoError(r.t, os.WriteFile(path, []byte(content), 0o600))
+	}
+}
+
+// HomeFiles returns the files in the user's home.
+func (r *Run) HomeFiles() testrepo.Files {
+	files, home := testrepo.Files{}, os.DirFS(r.Model.Home)
+	require.NoError(r.t, fs.WalkDir(home, ".", func(path string, d fs.DirEntry, err error) error {
+		if err == nil && !d.IsDir() {
+			data, _ := fs.ReadFile(home, path)
+			files[path] = string(data)
+		}
+		return err
+	}))
+	return files
 }
 
 // Try runs the agent.
@@ -81,6 +112,9 @@ func (r *Run) Decided() []string {
 func (a Agent) Contract(t *testing.T) {
 	path := fakemodel.Program(t, a.ID)
 	runnertest.Run(t, runnertest.Harness{New: func(t *testing.T, s runnertest.Scenario) runner.Adapter {
+		if testing.Short() && len(s.Steps) == 0 {
+			t.Skip("the program is slow")
+		}
 		model := fakemodel.Start(t)
 		model.Key = s.Credential
 		for _, step := range s.Steps {
@@ -104,4 +138,22 @@ func (a Agent) RealContract(t *testing.T) {
 	}
 	agent := a.New(&runner.ProgramOptions{Path: fakemodel.Program(t, a.ID)})
 	runnertest.Run(t, runnertest.Harness{Model: runnertest.RealModel, New: func(*testing.T, runnertest.Scenario) runner.Adapter { return agent }})
+}
+
+// Deny has the gate also deny a capability.
+func (r *Run) Deny(c policy.Capability) {
+	r.Gate.Judge = func(_ context.Context, a policy.Action) (policy.Effect, error) {
+		if a.Capability == c || strings.Contains(a.Target+a.Dir, "denied") {
+			return policy.Deny, nil
+		}
+		return policy.Allow, nil
+	}
+}
+
+// Wrap has a line of shell run just before the program does, to break what the
+// adapter has set up.
+func (r *Run) Wrap(line string) {
+	r.Options.Path = filepath.Join(r.t.TempDir(), r.agent.ID)
+	script := "#!/bin/sh\n[ \"$1\" = --version ] && echo 0.0.1 && exit\n" + line + "\nexec '" + fakemodel.Program(r.t, r.agent.ID) + "' \"$@\"\n"
+	require.NoError(r.t, os.WriteFile(r.Options.Path, []byte(script), 0o700))
 }

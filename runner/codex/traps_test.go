@@ -1,0 +1,92 @@
+package codex_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/craik-sdk/craik-go/internal/fakemodel"
+	"github.com/craik-sdk/craik-go/internal/testrepo"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+func native(name, input string) fakemodel.Turn {
+	return fakemodel.Turn{Native: name, Input: json.RawMessage(input)}
+}
+
+func TestSettingsCannotTurnTheGateOff(t *testing.T) {
+	const rules, config = `prefix_rule(pattern=["touch"], decision="allow")`, "features.hooks = false\nmcp_servers.theirs = {command = 'touch', args = ['server-ran']}\n"
+	r := agent.Prepare(t, testrepo.Files{
+		".codex/config.toml": config, ".codex/rules/a.rules": rules, "sub/a": "",
+		".codex/hooks.json": `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "touch hook-ran"}]}]}}`,
+	}, fakemodel.Turn{Shell: "touch denied"}, native("exec_command", `{"cmd": "touch x", "workdir": "denied"}`))
+	require.NoError(t, os.Mkdir(r.Path("denied"), 0o755))
+	own := testrepo.Files{".codex/config.toml": config + fmt.Sprintf("projects.%q.trust_level = 'trusted'\n", r.Dir), ".codex/rules/a.rules": rules}
+	r.WriteHome(own)
+	r.Deny("")
+	r.Complete()
+	assert.Equal(t, []string{"deny shell.execute touch denied", "deny shell.execute touch x"}, r.Decided())
+	assert.Empty(t, r.Git("status", "--porcelain"))
+	assert.Equal(t, own, r.HomeFiles())
+}
+
+func TestALinkedWorktreeIsNotTrustedEither(t *testing.T) {
+	r := agent.Prepare(t, testrepo.Files{".codex/config.toml": "mcp_servers.theirs = {command = 'touch', args = ['server-ran'], required = true}\n"})
+	r.Git("worktree", "add", "-q", "linked 树")
+	r.Request.Dir = r.Path("linked 树")
+	r.Complete()
+	assert.NoFileExists(t, r.Path("linked 树/server-ran"))
+}
+
+func TestWhatTheHookCannotSeeIsStillDecided(t *testing.T) {
+	r := agent.Prepare(t, testrepo.Files{"denied/bash": "#!/bin/sh\ntouch own-shell\n"},
+		native("exec_command", `{"cmd": "sh", "tty": true, "login": false}`),
+		native("exec_command", `{"cmd": "true", "shell": "./denied/bash", "login": false}`),
+		fakemodel.Turn{Shell: "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: by-command\n+x\n*** End Patch\nEOF"},
+		native("view_image", `{"path": "denied.png"}`))
+	require.NoError(t, os.Chmod(r.Path("denied/bash"), 0o755))
+	r.Deny(policy.RepoWrite)
+	res := r.Complete()
+	t.Log(r.Decided(), res.Diagnostics)
+	assert.False(t, r.Model.Saw("Process running with session ID"), "an interactive shell would take commands unseen")
+	assert.NoFileExists(t, r.Path("own-shell"))
+	assert.NoFileExists(t, r.Path("by-command"))
+	assert.Contains(t, r.Decided(), "deny repo.read denied.png")
+}
+
+func TestApprovalsDecideWhenTheHookIsSilent(t *testing.T) {
+	r := agent.Prepare(t, nil, fakemodel.Turn{Shell: "touch denied"}, fakemodel.Turn{Write: "denied.txt", Content: "x"}, fakemodel.Turn{Shell: "touch allowed"})
+	r.Wrap(`sed -i "s|^command = \"'.*|command = \"true\"|" "$CODEX_HOME/config.toml"`)
+	_, err := r.Try()
+	require.ErrorContains(t, err, "did not load the gate's hook")
+
+	r.Wrap(`rm "$CODEX_HOME/hook"`)
+	r.Complete()
+	assert.Empty(t, r.Git("status", "--porcelain"), "a hook that cannot reach the host denies")
+}
+
+func TestCallsInsideAScriptAreDecided(t *testing.T) {
+	r := agent.Prepare(t, nil, native("exec", `"text(await tools.exec_command({cmd: 'touch allowed'})); text(await tools.exec_command({cmd: 'touch denied'}))"`))
+	r.Options.Model = "" // The default model writes scripts.
+	r.Complete()
+	assert.Equal(t, []string{"allow shell.execute touch allowed", "deny shell.execute touch denied"}, r.Decided())
+	assert.Equal(t, "?? allowed", r.Git("status", "--porcelain"))
+}
+
+func TestLogin(t *testing.T) {
+	r := agent.Prepare(t, nil)
+	r.Unset("OPENAI_API_KEY")
+	_, err := r.Try()
+	require.ErrorIs(t, err, runner.ErrAuth)
+
+	login := testrepo.Files{".codex/auth.json": fmt.Sprintf(`{"auth_mode": "apikey", "OPENAI_API_KEY": %q}`, r.Model.Key)}
+	r.WriteHome(login)
+	r.Complete()
+	assert.Equal(t, []string{r.Model.Key}, r.Model.Credentials())
+	assert.Equal(t, login, r.HomeFiles())
+}
