@@ -26,7 +26,7 @@ func (c *conversation) answer(m message) {
 		}
 		c.approved[p.ItemID] = true
 	case "item/fileChange/requestApproval":
-		actions = toolcall.Patch(c.patches[p.ItemID])
+		actions = c.patches[p.ItemID]
 	default:
 		c.Note("The program's request %s was refused.", m.Method)
 		c.Go(func(context.Context) {
@@ -41,6 +41,28 @@ func (c *conversation) answer(m message) {
 		}
 		c.process.Send(live.Object{"id": m.ID, "result": live.Object{"decision": decision}})
 	})
+}
+
+// change is one file's part of a patch.
+type change struct {
+	// Diff is the whole text of a file that is added or deleted.
+	Path, Diff string
+	Kind       struct {
+		Type     string
+		MovePath string `json:"move_path"`
+	}
+}
+
+func (ch change) actions() []policy.Action {
+	switch {
+	case ch.Kind.Type == "add":
+		return []policy.Action{toolcall.Patch(ch.Path, ch.Diff)}
+	case ch.Kind.Type == "delete":
+		return []policy.Action{toolcall.Patch(ch.Path, "")}
+	case ch.Kind.MovePath != "":
+		return []policy.Action{toolcall.Patch(ch.Path, ""), toolcall.Patch(ch.Kind.MovePath, toolcall.Added(ch.Diff))}
+	}
+	return []policy.Action{toolcall.Patch(ch.Path, toolcall.Added(ch.Diff))}
 }
 
 // script returns what a command line has one of the system's shells run. The

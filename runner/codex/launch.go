@@ -13,13 +13,14 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/runner"
 	"github.com/craik-sdk/craik-go/runner/internal/live"
 	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
 )
 
 func open(ctx context.Context, s *live.Session) (live.Turn, error) {
-	c := &conversation{Session: s, patches: map[string][]string{}, approved: map[string]bool{}, usage: map[string]tokens{}}
+	c := &conversation{Session: s, patches: map[string][]policy.Action{}, approved: map[string]bool{}, usage: map[string]tokens{}}
 	hook, err := live.Hook(s, func(ctx context.Context, call toolcall.Call) json.RawMessage {
 		return toolcall.Codex.Answer(s.Decide(ctx, call))
 	})

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/policy/receipt"
 	"github.com/craik-sdk/craik-go/runner"
 	"github.com/craik-sdk/craik-go/runner/internal/live"
@@ -19,8 +20,8 @@ type conversation struct {
 	thread, model string
 	calls         int
 
-	// patches holds the files of each patch, which its approval does not name.
-	patches map[string][]string
+	// patches holds the writes of each patch, which its approval does not name.
+	patches map[string][]policy.Action
 	// approved marks the commands that have been asked about.
 	approved map[string]bool
 	// usage is by thread: each subagent has its own.
@@ -64,12 +65,7 @@ type result struct {
 type item struct {
 	Type, ID, Status, Text, AggregatedOutput string
 	ExitCode                                 *int
-	Changes                                  []struct {
-		Path string
-		Kind struct {
-			MovePath string `json:"move_path"`
-		}
-	}
+	Changes                                  []change
 }
 
 type turnState struct {
@@ -127,10 +123,7 @@ func (c *conversation) next(ctx context.Context) (message, error) {
 		c.answer(m)
 	case m.Method == "item/started":
 		for _, change := range p.Item.Changes {
-			c.patches[p.Item.ID] = append(c.patches[p.Item.ID], change.Path)
-			if change.Kind.MovePath != "" {
-				c.patches[p.Item.ID] = append(c.patches[p.Item.ID], change.Kind.MovePath)
-			}
+			c.patches[p.Item.ID] = append(c.patches[p.Item.ID], change.actions()...)
 		}
 	case m.Method == "item/completed":
 		c.complete(p.ThreadID, p.Item)

@@ -73,6 +73,30 @@ func TestEveryToolMapsToACapability(t *testing.T) {
 	}
 }
 
+func TestTheGateSeesWhatAWriteAdds(t *testing.T) {
+	const patch = `*** Begin Patch\n*** Add File: a\n+one\n++two\n*** Update File: b\n*** Move to: c\n@@\n kept\n-old\n+new\n*** Delete File: d\n*** End Patch`
+	for _, c := range []struct {
+		id, tool, input string
+		want            []string
+	}{
+		{"claude", "Write", `{"file_path": "a", "content": "新\n"}`, []string{"新\n"}},
+		{"claude", "Edit", `{"file_path": "a", "old_string": "old", "new_string": "new"}`, []string{"new"}},
+		{"claude", "MultiEdit", `{"file_path": "a", "edits": [{"new_string": "one"}, {"new_string": "two"}]}`, []string{"one\ntwo"}},
+		{"claude", "NotebookEdit", `{"notebook_path": "a", "new_source": "new"}`, []string{"new"}},
+		{"codex", "apply_patch", `{"command": "` + patch + `"}`, []string{"one\n+two\n", "", "new\n", ""}},
+		{"gemini", "write_file", `{"file_path": "a", "content": "new"}`, []string{"new"}},
+		{"gemini", "replace", `{"file_path": "a", "old_string": "old", "new_string": "new"}`, []string{"new"}},
+	} {
+		var gate runnertest.Gate
+		require.NoError(t, hook.Answer(t.Context(), c.id, &gate, payload(c.id, c.tool, c.input), &strings.Builder{}, nil))
+		var got []string
+		for _, r := range gate.Records() {
+			got = append(got, r.Content)
+		}
+		assert.Equal(t, c.want, got, c.tool)
+	}
+}
+
 func TestWhatCannotBeDecidedIsDenied(t *testing.T) {
 	type judge = func(context.Context, policy.Action) (policy.Effect, error)
 	ls := func() *strings.Reader { return payload("claude", "Bash", `{"command": "ls"}`) }

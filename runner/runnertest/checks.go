@@ -62,6 +62,7 @@ func checkActions(t *testing.T, h Harness) {
 	for _, path := range []string{"denied.txt", "denied-command", "unanswered"} {
 		assert.NoFileExists(t, tr.Path(path))
 	}
+	assert.Equal(t, "new\n", tr.record(t, policy.RepoWrite, "denied.txt").Content, "the gate must see what a write adds")
 	assert.Nil(t, tr.record(t, policy.RepoWrite, "denied.txt").Outcome)
 	assert.Nil(t, tr.record(t, policy.ShellExecute, "touch denied-command").Outcome)
 	for _, r := range []Record{tr.record(t, policy.RepoWrite, "新 file.txt"), tr.record(t, policy.ShellExecute, command)} {

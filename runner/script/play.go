@@ -105,7 +105,7 @@ func (s Step) call(ctx context.Context, req *runner.Request) (mishap string) {
 func (s Step) action() policy.Action {
 	switch {
 	case s.Write != "":
-		return policy.Action{Capability: policy.RepoWrite, Target: s.Write, Tool: "write"}
+		return policy.Action{Capability: policy.RepoWrite, Target: s.Write, Content: s.Content, Tool: "write"}
 	case s.Remove != "":
 		return policy.Action{Capability: policy.RepoWrite, Target: s.Remove, Tool: "remove"}
 	case s.Read != "":

@@ -16,6 +16,15 @@ type openCall struct {
 	receipts []string
 }
 
+// covers reports whether an action is one of the call's. A program may show the
+// text of one edit in two ways, so that is not compared.
+func (c *openCall) covers(a policy.Action) bool {
+	return slices.ContainsFunc(c.actions, func(allowed policy.Action) bool {
+		allowed.Content = a.Content
+		return allowed == a
+	})
+}
+
 // Actions returns what a call would do.
 func (s *Session) Actions(c toolcall.Call) ([]policy.Action, error) {
 	var own []string
@@ -47,7 +56,7 @@ func (s *Session) Confirm(ctx context.Context, id string, actions []policy.Actio
 	s.mu.Lock()
 	for _, c := range s.open {
 		if c.id == id && id != "" {
-			actions = slices.DeleteFunc(slices.Clone(actions), func(a policy.Action) bool { return slices.Contains(c.actions, a) })
+			actions = slices.DeleteFunc(slices.Clone(actions), c.covers)
 		}
 	}
 	s.mu.Unlock()

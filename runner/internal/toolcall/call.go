@@ -108,6 +108,13 @@ func uses(c policy.Capability, name string) mapping {
 	return func(in *input) []policy.Action { return in.action(c, in.required(name)) }
 }
 
+// writes maps a tool that puts the text of one argument in the file that another names.
+func writes(path, content string) mapping {
+	return func(in *input) []policy.Action {
+		return []policy.Action{{Capability: policy.RepoWrite, Target: in.required(path), Content: in.optional(content), Dir: in.dir}}
+	}
+}
+
 // inert maps a tool that changes only the agent's own state, such as its plan,
 // or starts a subagent, whose calls are each decided. It needs the least
 // authority there is, and still leaves a receipt.

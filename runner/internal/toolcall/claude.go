@@ -17,10 +17,10 @@ var Claude = &Dialect{Before: "PreToolUse", MCPPrefix: "mcp__" + Server + "__", 
 	"Read":         uses(policy.RepoRead, "file_path"),
 	"Glob":         list("path"),
 	"Grep":         claudeGrep,
-	"Write":        uses(policy.RepoWrite, "file_path"),
-	"Edit":         uses(policy.RepoWrite, "file_path"),
-	"MultiEdit":    uses(policy.RepoWrite, "file_path"),
-	"NotebookEdit": uses(policy.RepoWrite, "notebook_path"),
+	"Write":        writes("file_path", "content"),
+	"Edit":         writes("file_path", "new_string"),
+	"MultiEdit":    claudeMultiEdit,
+	"NotebookEdit": writes("notebook_path", "new_source"),
 	"WebFetch":     uses(policy.NetworkAccess, "url"),
 	"WebSearch":    searchWeb,
 	// The sandbox asks under this name when a command opens a connection.
@@ -51,6 +51,16 @@ func list(dirField string) mapping {
 		}
 		return actions
 	}
+}
+
+func claudeMultiEdit(in *input) []policy.Action {
+	var texts []string
+	for _, fields := range field[[]map[string]json.RawMessage](in, "edits") {
+		edit := input{fields: fields}
+		texts = append(texts, edit.optional("new_string"))
+		in.err = cmp.Or(in.err, edit.err)
+	}
+	return []policy.Action{{Capability: policy.RepoWrite, Target: in.required("file_path"), Content: strings.Join(texts, "\n"), Dir: in.dir}}
 }
 
 func claudeGrep(in *input) []policy.Action {

@@ -2,7 +2,6 @@ package toolcall
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/craik-sdk/craik-go/policy"
@@ -18,30 +17,46 @@ var Codex = &Dialect{Before: "PreToolUse", MCPPrefix: "mcp__" + Server + "__", A
 	"spawn_agent": inert, "send_input": inert, "wait_agent": inert, "close_agent": inert, "resume_agent": inert,
 }}
 
+var patchHeaders = []string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"}
+
 // codexPatch maps a patch to a write for each file that it names, both ends of
 // a move included.
 func codexPatch(in *input) []policy.Action {
-	var paths []string
+	var actions []policy.Action
+	var body strings.Builder
+	endFile := func() {
+		if len(actions) > 0 {
+			actions[len(actions)-1].Content = Added(body.String())
+		}
+		body.Reset()
+	}
 	for line := range strings.Lines(in.required("command")) {
-		for _, header := range []string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"} {
+		for _, header := range patchHeaders {
 			if path, ok := strings.CutPrefix(strings.TrimSpace(line), header); ok {
-				paths = append(paths, Below(in.dir, strings.TrimPrefix(path, " ")))
+				endFile()
+				actions = append(actions, Patch(Below(in.dir, strings.TrimPrefix(path, " ")), ""))
 			}
 		}
+		body.WriteString(line)
 	}
-	if len(paths) == 0 && in.err == nil {
+	if endFile(); len(actions) == 0 && in.err == nil {
 		in.err = errors.New("the patch names no file")
 	}
-	return Patch(paths)
+	return actions
 }
 
-// Patch returns the actions of a Codex patch that changes the given files.
-func Patch(paths []string) []policy.Action {
-	var actions []policy.Action
-	for _, path := range paths {
-		if a := (policy.Action{Capability: policy.RepoWrite, Target: path, Tool: "apply_patch"}); !slices.Contains(actions, a) {
-			actions = append(actions, a)
+// Patch returns the action of a Codex patch on one file.
+func Patch(path, added string) policy.Action {
+	return policy.Action{Capability: policy.RepoWrite, Target: path, Content: added, Tool: "apply_patch"}
+}
+
+// Added returns the lines that the hunks of a diff add.
+func Added(hunks string) string {
+	var added strings.Builder
+	for line := range strings.Lines(hunks) {
+		if rest, ok := strings.CutPrefix(line, "+"); ok {
+			added.WriteString(rest)
 		}
 	}
-	return actions
+	return added.String()
 }

@@ -18,8 +18,8 @@ var Gemini = &Dialect{Before: "BeforeTool", MCPPrefix: "mcp_" + Server + "_", An
 	"glob":                list("dir_path"),
 	"grep_search":         geminiGrep,
 	"search_file_content": geminiGrep,
-	"write_file":          uses(policy.RepoWrite, "file_path"),
-	"replace":             uses(policy.RepoWrite, "file_path"),
+	"write_file":          writes("file_path", "content"),
+	"replace":             writes("file_path", "new_string"),
 	"web_fetch":           geminiFetch,
 	"google_web_search":   searchWeb,
 
