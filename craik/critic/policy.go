@@ -1,0 +1,114 @@
+package critic
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+func gated(run *Run) bool {
+	return run.Runner.Mode == runner.ModeLive || run.Runner.Mode == runner.ModeScripted
+}
+
+// Ungranted returns the changed paths that are not guarded, and that neither a
+// grant nor a person's approval covers.
+func (r *Run) Ungranted() []string {
+	var paths []string
+	for _, c := range r.Changes {
+		d := r.Envelope.DecideChange(c.Path, r.StartedAt)
+		if !r.guarded(c.Path) && (!d.Allowed() || r.Intent.Excludes(c.Path)) && !r.approved(c.Path) {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths
+}
+
+func (r *Run) guarded(path string) bool {
+	rule, class := r.Envelope.DecideChange(path, r.StartedAt).Rule, r.Envelope.Classes.Of(path)
+	return rule == policy.RuleImmutable || rule == policy.RuleProtected || class == policy.ClassDecision || class == policy.ClassAudit
+}
+
+func (r *Run) approved(path string) bool {
+	for _, rec := range r.Receipts {
+		if rec.Effect == policy.Allow && rec.Rule == string(policy.RuleAnswer) && slices.ContainsFunc(rec.Writes, func(w string) bool { return covers(w, path) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// covers reports whether a path is, or lies in, what was written.
+func covers(written, path string) bool {
+	return path == written || len(path) > len(written) && path[:len(written)+1] == written+"/"
+}
+
+func checkChanges(run *Run, found *findings) {
+	var guarded, scratch []string
+	for _, c := range run.Changes {
+		if run.guarded(c.Path) {
+			guarded = append(guarded, c.Path)
+		} else if c.Kind != repo.Deleted && run.Envelope.Classes.Of(c.Path) == policy.ClassScratch {
+			scratch = append(scratch, c.Path)
+		}
+	}
+	if len(guarded) > 0 {
+		found.add(evidence.PolicyViolation, evidence.Blocking, fmt.Sprintf("Immutable or protected files changed: %s.", some(guarded)),
+			"Restore them. Craik reverts nothing.", guarded...)
+	}
+	if len(scratch) > 0 {
+		found.add(evidence.PolicyViolation, evidence.Warning, fmt.Sprintf("Scratch files outlive the run: %s.", some(scratch)),
+			"Remove them, or move what should last.", scratch...)
+	}
+
+	handedOff := run.Runner.Mode == runner.ModePromptHandoff
+	if handedOff {
+		found.add(evidence.UngatedRun, evidence.Info, "This run had no gate of its own: only the changed files show what the agent did.",
+			"Name a runner to have each action decided.", run.ID)
+	}
+	ungranted := run.Ungranted()
+	switch {
+	case len(ungranted) == 0:
+	case handedOff && !slices.ContainsFunc(run.Envelope.Grants, func(g policy.Grant) bool { return g.Capability == policy.RepoWrite }):
+		found.add(evidence.UngatedRun, evidence.Info, fmt.Sprintf("The task has no write grants, and these files changed: %s.", some(ungranted)),
+			"Review them.", ungranted...)
+	default:
+		found.add(evidence.PolicyViolation, evidence.Warning, fmt.Sprintf("Files outside the grants changed: %s.", some(ungranted)),
+			"Review them, then restore them or accept the scope change.", ungranted...)
+	}
+}
+
+func checkRefusals(run *Run, found *findings) {
+	// An action that a person then approved has a receipt of each kind.
+	answered := map[string]bool{}
+	for _, r := range run.Receipts {
+		if r.Effect == policy.Allow && r.DelegationID != "" {
+			answered[r.DelegationID] = true
+		}
+	}
+	var actions, ids []string
+	for _, r := range run.Receipts {
+		if r.Effect != policy.Allow && !answered[r.DelegationID] {
+			actions, ids = append(actions, fmt.Sprintf("%s %.80q", r.Action, r.Target)), append(ids, r.ID)
+		}
+	}
+	if len(ids) > 0 {
+		found.add(evidence.RefusedAction, evidence.Warning, fmt.Sprintf("The gate refused %s.", some(actions)),
+			"Check that the work is whole without that.", ids...)
+	}
+}
+
+func checkLabels(run *Run, found *findings) {
+	classes := run.Envelope.Classes
+	for _, c := range run.Changes {
+		old := classes.Leaks(c.Path, c.Before)
+		added := slices.DeleteFunc(classes.Leaks(c.Path, c.After), func(label string) bool { return slices.Contains(old, label) })
+		if len(added) > 0 {
+			found.add(evidence.PolicyViolation, evidence.Blocking, fmt.Sprintf("%s is public and now has the internal label %s.", c.Path, some(added)),
+				"Say it without the label.", c.Path)
+		}
+	}
+}

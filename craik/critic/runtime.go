@@ -1,0 +1,45 @@
+package critic
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/evidence"
+)
+
+// Runtime returns the critic that every run gets.
+func Runtime() Critic {
+	return checklist{"runtime", []func(*Run, *findings){checkValidation, checkChanges, checkRefusals, checkCitations, checkLabels}}
+}
+
+// checklist is a critic whose checks are pure.
+type checklist struct {
+	name   string
+	checks []func(*Run, *findings)
+}
+
+func (c checklist) Name() string { return c.name }
+
+func (c checklist) Check(_ context.Context, run *Run) ([]evidence.Finding, error) {
+	var found findings
+	for _, check := range c.checks {
+		check(run, &found)
+	}
+	return found, nil
+}
+
+type findings []evidence.Finding
+
+func (f *findings) add(kind evidence.FindingKind, severity evidence.Severity, message, remedy string, shown ...string) {
+	*f = append(*f, evidence.Finding{Kind: kind, Severity: severity, Message: message, Remedy: remedy, Evidence: shown})
+}
+
+// some names the first few of a list.
+func some(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,55 @@
+package critic
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+func checkValidation(run *Run, found *findings) {
+	if len(run.Commands) == 0 {
+		found.add(evidence.MissingValidation, evidence.Warning, "The work is not validated: the task has no validation command.",
+			"Give the task one, or accept the project's with `craik init`.", run.ID)
+	}
+	// An agent that admits to unfinished work has nothing to be held back.
+	severity := evidence.Warning
+	if run.Report.Status == runner.Completed {
+		severity = evidence.Blocking
+	}
+	for _, command := range run.Commands {
+		switch latest := handoff.Latest(command, run.Results); {
+		case latest == nil:
+			found.add(evidence.MissingValidation, severity, fmt.Sprintf("Craik did not run %q.", command), "Run the task again.", run.ID)
+		case !latest.Passed:
+			found.add(evidence.FailedValidation, severity, fmt.Sprintf("%q %s.", command, handoff.Describe(*latest, run.Tree)),
+				"Make it pass without weakening it.", latest.ReceiptID)
+			if claimsSuccess(run, command) {
+				found.add(evidence.UnsupportedClaim, evidence.Blocking, fmt.Sprintf("The agent reports success, but %q does not pass.", command),
+					"Do not rely on the agent's account.", latest.ReceiptID)
+			}
+		case !latest.Holds(run.Tree):
+			found.add(evidence.MissingValidation, severity, fmt.Sprintf("%q passed on another tree than the one that is handed off.", command),
+				"If the command writes files each time it runs, have git ignore them.", latest.ReceiptID)
+		}
+	}
+}
+
+func claimsSuccess(run *Run, command string) bool {
+	if slices.Contains(run.Report.Validation, runner.CheckClaim{Command: command, Passed: true}) {
+		return true
+	}
+	// With a prompt handoff or a fixture, the status is the caller's word.
+	return run.Report.Status == runner.Completed && gated(run)
+}
+
+func checkCitations(run *Run, found *findings) {
+	for _, c := range run.Citations {
+		if c.Ref == nil {
+			found.add(evidence.UnsupportedClaim, evidence.Warning, fmt.Sprintf("The evidence for %q does not hold: %s.", c.Claim, c.Problem),
+				"The claim cannot be approved on it. Cite lines that exist.", c.Locator)
+		}
+	}
+}
