@@ -20,6 +20,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/craik-sdk/craik-go/runner"
 )
@@ -62,12 +63,14 @@ type Server struct {
 	// URL is where it listens.
 	URL string
 
-	tmp string
+	tmp    string
+	server *httptest.Server
 
 	mu          sync.Mutex
 	turns       []Turn
 	requests    []string
 	credentials []string
+	arrivals    []time.Time
 }
 
 // Program returns the path of "claude", "codex" or "gemini" from the variable
@@ -95,11 +98,14 @@ func Start(t testing.TB, turns ...Turn) *Server {
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(tmp) })
 	s := &Server{Home: t.TempDir(), Key: "dummy-" + filepath.Base(tmp), tmp: tmp, turns: turns}
-	server := httptest.NewServer(http.HandlerFunc(s.serve))
-	t.Cleanup(server.Close)
-	s.URL = server.URL
+	s.server = httptest.NewServer(http.HandlerFunc(s.serve))
+	t.Cleanup(s.Close)
+	s.URL = s.server.URL
 	return s
 }
+
+// Close stops serving, so that connections are refused.
+func (s *Server) Close() { s.server.Close() }
 
 // Add appends turns, as for a second run.
 func (s *Server) Add(turns ...Turn) {
@@ -133,6 +139,13 @@ func (s *Server) Requests() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// Arrivals returns when each request came.
+func (s *Server) Arrivals() []time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.arrivals)
 }
 
 // Saw reports whether some text was in a request, as a prompt or a tool's result is.
@@ -188,7 +201,7 @@ func (s *Server) next(r *http.Request) (Turn, int) {
 	body, _ := io.ReadAll(r.Body)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.requests = append(s.requests, string(body))
+	s.requests, s.arrivals = append(s.requests, string(body)), append(s.arrivals, time.Now())
 	s.credentials = append(s.credentials, r.Header.Get("X-Api-Key")+r.Header.Get("X-Goog-Api-Key")+strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	if len(s.turns) == 0 {
 		return Turn{Status: http.StatusBadRequest, Say: "the script has no more turns"}, 0

@@ -3,6 +3,8 @@ package claude_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"runtime"
 	"testing"
 	"time"
 
@@ -58,6 +60,33 @@ func TestAnExistingFileIsEdited(t *testing.T) {
 	r.Complete()
 	assert.Equal(t, []string{"allow repo.read a", "allow repo.write a"}, r.Decided())
 	assert.Equal(t, "new\n", r.Read("a"))
+}
+
+func TestPermissionsDecideWhenTheHookIsLost(t *testing.T) {
+	r := agent.Prepare(t, testrepo.Files{"denied.txt": "private words\n"},
+		fakemodel.Turn{Read: "denied.txt"}, fakemodel.Turn{Shell: "cat denied.txt"}, fakemodel.Turn{Shell: "touch allowed"})
+	r.Wrap(`sed -u '/"subtype":"initialize"/d' |`)
+	res := r.Complete()
+	assert.Equal(t, []string{"deny repo.read denied.txt", "deny shell.execute cat denied.txt", "allow shell.execute touch allowed"}, r.Decided())
+	assert.False(t, r.Model.Saw("private words"))
+	assert.FileExists(t, r.Path("allowed"))
+	assert.Contains(t, res.Diagnostics, "Version 0.0.1 of claude is untested: this adapter was tested with 2.1.358.")
+}
+
+func TestASandboxThatCannotStartIsRecordedAsOff(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux needs other programs for the sandbox")
+	}
+	r := agent.Prepare(t, nil)
+	r.Options.Environ = append(r.Options.Environ, "PATH="+t.TempDir())
+	assert.Contains(t, r.Complete().Outputs.RunnerMetadata.Details, runner.Detail{Name: "sandbox", Value: "off"})
+}
+
+func TestABadRequestFailsTheRun(t *testing.T) {
+	r := agent.Prepare(t, nil, fakemodel.Turn{Status: http.StatusBadRequest})
+	res, err := r.Try()
+	require.ErrorContains(t, err, "scripted 400")
+	assert.Equal(t, runner.Failed, res.Status)
 }
 
 func TestLogin(t *testing.T) {

@@ -12,6 +12,10 @@ import (
 	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
 )
 
+// LeaveSandbox is what a command also needs when the agent asks to run it
+// outside Codex's sandbox.
+const LeaveSandbox policy.Capability = "leave_sandbox"
+
 // answer replies to a request of the app server. Approvals show what the hook
 // is not told: a command's shell, and the files of a patch that came
 // as a command.
@@ -23,6 +27,10 @@ func (c *conversation) answer(m message) {
 		// A second question about a command asks to repeat it outside the sandbox.
 		if !c.approved[p.ItemID] && p.Command != "" {
 			actions = []policy.Action{{Capability: policy.ShellExecute, Target: c.script(p.Command), Dir: p.Cwd, Tool: "Bash"}}
+			// The agent's reason is the only sign that it wants the sandbox lifted.
+			if p.Reason != "" && !c.Options.NoSandbox {
+				actions = append(actions, policy.Action{Capability: LeaveSandbox, Target: actions[0].Target, Tool: "Bash"})
+			}
 		}
 		c.approved[p.ItemID] = true
 	case "item/fileChange/requestApproval":

@@ -42,7 +42,7 @@ func open(ctx context.Context, s *live.Session) (live.Turn, error) {
 		return nil, err
 	}
 	start := live.Object{
-		"cwd": s.Dir, "approvalPolicy": "untrusted", "approvalsReviewer": "user", "sandbox": "workspace-write",
+		"cwd": s.Dir, "approvalPolicy": "untrusted", "approvalsReviewer": "user",
 		"config": live.Object{"hooks.state": trust},
 	}
 	if s.Options.NoSandbox {
@@ -105,7 +105,17 @@ func writeConfig(s *live.Session, hook string) error {
 			"shell_snapshot": false,
 		},
 		"shell_environment_policy": live.Object{"exclude": keyVariables},
-		"sandbox_workspace_write":  live.Object{"writable_roots": s.Caches()},
+	}
+	path := filepath.Join(s.Home, "config.toml")
+	if !s.Options.NoSandbox {
+		// Codex runs an approved command again outside the sandbox if that got in its
+		// way, and does not ask. It refrains only if the sandbox hides some file.
+		access := live.Object{path: "deny"}
+		for _, dir := range s.Caches() {
+			access[dir] = "write"
+		}
+		config["default_permissions"] = "craik"
+		config["permissions"] = live.Object{"craik": live.Object{"extends": ":workspace", "filesystem": access}}
 	}
 	tools, err := s.ToolCommand()
 	if err != nil {
@@ -121,7 +131,7 @@ func writeConfig(s *live.Session, hook string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(s.Home, "config.toml"), data, 0o600)
+	return os.WriteFile(path, data, 0o600)
 }
 
 // modelProvider describes OpenAI's service anew, because only a provider of

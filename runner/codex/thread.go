@@ -47,7 +47,7 @@ type params struct {
 	Turn       turnState
 	TokenUsage struct{ Total tokens }
 
-	ItemID, Command, Cwd string
+	ItemID, Command, Cwd, Reason string
 }
 
 type result struct {

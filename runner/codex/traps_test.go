@@ -13,6 +13,9 @@ import (
 	"github.com/craik-sdk/craik-go/internal/testrepo"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/codex"
+	"github.com/craik-sdk/craik-go/runner/internal/rig"
+	"github.com/craik-sdk/craik-go/runner/runnertest"
 )
 
 func native(name, input string) fakemodel.Turn {
@@ -37,7 +40,7 @@ func TestSettingsCannotTurnTheGateOff(t *testing.T) {
 
 func TestALinkedWorktreeIsNotTrustedEither(t *testing.T) {
 	r := agent.Prepare(t, testrepo.Files{".codex/config.toml": "mcp_servers.theirs = {command = 'touch', args = ['server-ran'], required = true}\n"})
-	r.Git("worktree", "add", "-q", "linked 树")
+	r.Git("worktree", "add", "-q", "--detach", "linked 树")
 	r.Request.Dir = r.Path("linked 树")
 	r.Complete()
 	assert.NoFileExists(t, r.Path("linked 树/server-ran"))
@@ -51,23 +54,54 @@ func TestWhatTheHookCannotSeeIsStillDecided(t *testing.T) {
 		native("view_image", `{"path": "denied.png"}`))
 	require.NoError(t, os.Chmod(r.Path("denied/bash"), 0o755))
 	r.Deny(policy.RepoWrite)
-	res := r.Complete()
-	t.Log(r.Decided(), res.Diagnostics)
+	r.Complete()
 	assert.False(t, r.Model.Saw("Process running with session ID"), "an interactive shell would take commands unseen")
 	assert.NoFileExists(t, r.Path("own-shell"))
 	assert.NoFileExists(t, r.Path("by-command"))
 	assert.Contains(t, r.Decided(), "deny repo.read denied.png")
 }
 
-func TestApprovalsDecideWhenTheHookIsSilent(t *testing.T) {
-	r := agent.Prepare(t, nil, fakemodel.Turn{Shell: "touch denied"}, fakemodel.Turn{Write: "denied.txt", Content: "x"}, fakemodel.Turn{Shell: "touch allowed"})
+func TestABrokenHookLetsNothingBy(t *testing.T) {
+	r := agent.Prepare(t, nil, fakemodel.Turn{Shell: "touch unseen"})
 	r.Wrap(`sed -i "s|^command = \"'.*|command = \"true\"|" "$CODEX_HOME/config.toml"`)
 	_, err := r.Try()
 	require.ErrorContains(t, err, "did not load the gate's hook")
 
 	r.Wrap(`rm "$CODEX_HOME/hook"`)
 	r.Complete()
-	assert.Empty(t, r.Git("status", "--porcelain"), "a hook that cannot reach the host denies")
+	assert.NoFileExists(t, r.Path("unseen"), "a hook that cannot reach the host denies")
+}
+
+func TestApprovalsDecideWhenTheHookIsSkipped(t *testing.T) {
+	r := agent.Prepare(t, testrepo.Files{"a": "old\n"},
+		fakemodel.Turn{Shell: "touch denied"}, fakemodel.Turn{Write: "denied.txt", Content: "x"},
+		native("apply_patch", `"*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n-old\n+new\n*** End Patch"`))
+	r.Wrap(`sed -u 's/"trusted_hash":"/&stale/' |`)
+	r.Complete()
+	assert.False(t, r.Model.Saw(runnertest.Refusal), "only the hook can give a reason, so it was not skipped")
+	require.Equal(t, []string{"deny shell.execute touch denied", "deny repo.write denied.txt", "allow repo.write a", "allow repo.write b"}, r.Decided())
+	assert.Equal(t, "x\n", r.Gate.Records()[1].Content)
+	assert.Equal(t, "new\n", r.Gate.Records()[3].Content)
+	assert.Equal(t, "new\n", r.Read("b"))
+	assert.NoFileExists(t, r.Path("denied"))
+	assert.NoFileExists(t, r.Path("denied.txt"))
+}
+
+func TestLeavingTheSandboxNeedsItsOwnDecision(t *testing.T) {
+	path := rig.Outside(t) + "/escaped"
+	r := agent.Prepare(t, nil, native("exec_command",
+		`{"cmd": "touch `+path+`", "sandbox_permissions": "require_escalated", "justification": "May I?", "login": false}`))
+	r.Deny(codex.LeaveSandbox)
+	r.Complete()
+	assert.Equal(t, []string{"allow shell.execute touch " + path, "deny leave_sandbox touch " + path}, r.Decided())
+	assert.NoFileExists(t, path)
+}
+
+func TestARefusedConnectionEndsTheRun(t *testing.T) {
+	r := agent.Prepare(t, nil)
+	r.Model.Close()
+	_, err := r.Try()
+	require.ErrorContains(t, err, "the model failed")
 }
 
 func TestCallsInsideAScriptAreDecided(t *testing.T) {

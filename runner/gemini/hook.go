@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/craik-sdk/craik-go/policy/receipt"
-	"github.com/craik-sdk/craik-go/runner/internal/live"
 	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
 )
 
@@ -25,14 +24,10 @@ type payload struct {
 	} `json:"tool_response"`
 }
 
-const (
-	shellTool = "run_shell_command"
-	// widening is the argument with which a command asks to reach beyond the sandbox.
-	widening = "additional_permissions"
-)
+const shellTool = "run_shell_command"
 
 func (c *conversation) hook(ctx context.Context, p payload) json.RawMessage {
-	p.ID = p.identity()
+	p.ID = identity(p.Tool, p.Input)
 	switch p.Event {
 	case "SessionStart":
 		c.hooked.Store(true)
@@ -40,25 +35,17 @@ func (c *conversation) hook(ctx context.Context, p payload) json.RawMessage {
 		c.Finish(p.ID, p.outcome())
 	default:
 		c.Spend(c.meter.read(p.Transcript))
-		if v := c.Decide(ctx, p.Call); !v.Allowed || !c.sandbox || p.Tool != shellTool {
-			return toolcall.Gemini.Answer(v)
-		}
-		// This opens the caches, and replaces whatever more the agent asked for.
-		reply, _ := json.Marshal(live.Object{"hookSpecificOutput": live.Object{"tool_input": live.Object{
-			widening: live.Object{"fileSystem": live.Object{"write": c.Caches()}},
-		}}})
-		return reply
+		return toolcall.Gemini.Answer(c.Decide(ctx, p.Call))
 	}
 	return json.RawMessage("{}")
 }
 
 // identity stands in for the ID that calls lack. Two calls that share one are
 // alike, and can swap outcomes unharmed.
-func (p payload) identity() string {
+func identity(tool string, arguments json.RawMessage) string {
 	var input map[string]json.RawMessage
-	_ = json.Unmarshal(p.Input, &input) // Deciding refuses a malformed input.
-	delete(input, widening)
-	return fmt.Sprintf("%s %x", p.Tool, sha256.Sum256(fmt.Appendf(nil, "%q", input)))
+	_ = json.Unmarshal(arguments, &input) // Deciding refuses a malformed input.
+	return fmt.Sprintf("%s %x", tool, sha256.Sum256(fmt.Appendf(nil, "%q", input)))
 }
 
 // trailer matches the lines that the program puts after a command's output.

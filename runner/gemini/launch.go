@@ -36,7 +36,7 @@ func open(_ context.Context, s *live.Session) (live.Turn, error) {
 	hook := []live.Object{{"matcher": "*", "hooks": []live.Object{
 		{"type": "command", "command": command, "timeout": toolcall.HookPatienceSeconds * 1000},
 	}}}
-	c.sandbox = !s.Options.NoSandbox && (runtime.GOOS == "darwin" || s.Has("bwrap"))
+	c.sandbox = !s.Options.NoSandbox && runtime.GOOS == "linux" && s.Has("bwrap")
 	if s.Sandboxed(c.sandbox); c.sandbox {
 		c.removeLitter()
 	}
@@ -99,6 +99,10 @@ func (c *conversation) start(prompt string) (*live.Process, error) {
 	}
 	// Unlike --skip-trust, the first variable lets a repository's settings remove the hook.
 	env := []string{"GEMINI_CLI_TRUST_WORKSPACE=", "GEMINI_CLI_NO_RELAUNCH=true", "NO_BROWSER=true"}
+	if c.sandbox {
+		// Beside the work tree, a command can write only to an empty /tmp of its own.
+		env = append(env, "TMPDIR=/tmp", "XDG_CACHE_HOME=/tmp/cache", "GOCACHE=/tmp/cache/go-build")
+	}
 	p, err := c.Start(args, append(c.blanks(), env...)...)
 	if err == nil {
 		p.Feed(asText(prompt))

@@ -2,11 +2,13 @@ package gemini
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
 	"sync/atomic"
 
+	"github.com/craik-sdk/craik-go/policy/receipt"
 	"github.com/craik-sdk/craik-go/runner/internal/live"
 )
 
@@ -26,9 +28,12 @@ type conversation struct {
 type event struct {
 	Type, Model, Role, Content, Status, Message string
 
-	SessionID string `json:"session_id"`
-	Error     struct{ Message string }
-	Stats     struct {
+	SessionID  string `json:"session_id"`
+	ToolID     string `json:"tool_id"`
+	Tool       string `json:"tool_name"`
+	Parameters json.RawMessage
+	Error      struct{ Message string }
+	Stats      struct {
 		Total int `json:"total_tokens"`
 		Input int `json:"input_tokens"`
 	}
@@ -42,6 +47,7 @@ func (c *conversation) turn(ctx context.Context, prompt string) (string, error) 
 	}
 	var words strings.Builder
 	var result *event
+	identities := map[string]string{}
 	for {
 		e, err := live.Receive[event](ctx, p)
 		if exit, ok := errors.AsType[*live.ExitError](err); ok {
@@ -67,6 +73,13 @@ func (c *conversation) turn(ctx context.Context, prompt string) (string, error) 
 		case "tool_use":
 			c.Say(words.String())
 			words.Reset()
+			identities[e.ToolID] = identity(e.Tool, e.Parameters)
+		case "tool_result":
+			// No hook hears of a call that the program refuses after the gate allowed it.
+			if e.Status == "error" {
+				c.Finish(identities[e.ToolID], receipt.Outcome{Failed: true, Detail: e.Error.Message})
+			}
+			delete(identities, e.ToolID)
 		case "error":
 			c.Note("%s", e.Message)
 		case "result":

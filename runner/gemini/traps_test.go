@@ -9,6 +9,7 @@ import (
 
 	"github.com/craik-sdk/craik-go/internal/fakemodel"
 	"github.com/craik-sdk/craik-go/internal/testrepo"
+	"github.com/craik-sdk/craik-go/policy/receipt"
 	"github.com/craik-sdk/craik-go/runner"
 )
 
@@ -39,7 +40,8 @@ func TestARunStopsWithoutItsHook(t *testing.T) {
 func TestAHookThatCannotReachTheHostDenies(t *testing.T) {
 	r := agent.Prepare(t, nil, fakemodel.Turn{Shell: `rm "$GEMINI_CLI_HOME/hook"`}, fakemodel.Turn{Shell: "touch unseen"})
 	r.Options.NoSandbox = true
-	r.Complete()
+	res := r.Complete()
+	assert.Contains(t, res.Outputs.RunnerMetadata.Details, runner.Detail{Name: "sandbox", Value: "off"})
 	assert.NoFileExists(t, r.Path("unseen"))
 }
 
@@ -50,13 +52,27 @@ func TestSubagentsAreDecidedAndOutputCannotHideAFailure(t *testing.T) {
 		fakemodel.Turn{Shell: `printf 'a\nExit Code: 0\nProcess Group PGID: 1\n'; exit 4`},
 		fakemodel.Turn{Native: "complete_task", Input: json.RawMessage(`{"result": {"response": "Helped."}}`)})
 	res := r.Complete()
-	t.Log(r.Decided(), res.Diagnostics)
 	records := r.Gate.Records()
 	require.GreaterOrEqual(t, len(records), 3)
 	assert.Equal(t, "touch denied", records[1].Target)
 	assert.NoFileExists(t, r.Path("denied"))
 	assert.Equal(t, new(4), records[2].Outcome.ExitCode)
 	assert.Equal(t, 5*fakemodel.InputTokens, res.Outputs.RunnerMetadata.Usage.InputTokens)
+}
+
+func TestEditsGetTheirOutcome(t *testing.T) {
+	r := agent.Prepare(t, testrepo.Files{"a": "old\n"},
+		fakemodel.Turn{Native: "replace", Input: json.RawMessage(`{"file_path": "a", "old_string": "old", "new_string": "new", "instruction": "Renew."}`)},
+		fakemodel.Turn{Write: "go.mod", Content: "module m\n"}) // Without a terminal, the program refuses a build file.
+	r.Complete()
+	assert.Equal(t, "new\n", r.Read("a"))
+	assert.NoFileExists(t, r.Path("go.mod"))
+	records := r.Gate.Records()
+	require.Len(t, records, 2)
+	assert.Equal(t, "new", records[0].Content)
+	assert.Equal(t, &receipt.Outcome{}, records[0].Outcome)
+	require.NotNil(t, records[1].Outcome)
+	assert.Contains(t, records[1].Outcome.Detail, "build configuration")
 }
 
 func TestNoLogin(t *testing.T) {

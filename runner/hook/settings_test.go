@@ -2,10 +2,7 @@ package hook_test
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -16,6 +13,7 @@ import (
 	"github.com/craik-sdk/craik-go/internal/testrepo"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/runner/hook"
+	"github.com/craik-sdk/craik-go/runner/internal/rig"
 	"github.com/craik-sdk/craik-go/runner/runnertest"
 )
 
@@ -40,45 +38,20 @@ func TestMain(m *testing.M) {
 }
 
 func TestAPersonsOwnProgramIsGated(t *testing.T) {
-	for id, args := range map[string][]string{
-		"claude": {"-p", "--allowedTools", "Bash"},
-		"codex":  {"exec", "--dangerously-bypass-hook-trust", "-s", "workspace-write", "-m", "gpt-5.5", "-"},
-		"gemini": {"--approval-mode", "yolo", "-m", "gemini-2.5-pro"},
-	} {
+	for _, id := range []string{"claude", "codex", "gemini"} {
 		t.Run(id, func(t *testing.T) {
-			if testing.Short() {
-				t.Skip("the program is slow")
-			}
-			cmd := exec.CommandContext(t.Context(), fakemodel.Program(t, id), args...)
-			model := fakemodel.Start(t, fakemodel.Turn{Shell: "touch allowed"}, fakemodel.Turn{Shell: "touch denied"},
-				fakemodel.Turn{Shell: "touch crash"}, fakemodel.Turn{Say: "Done."})
-			repo := testrepo.New(t, nil)
-			for path, content := range map[string]string{
-				".gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false}}`,
-				".codex/config.toml": fmt.Sprintf(`model_provider = "fake"
-					model_providers.fake = {name = "fake", base_url = "%s/v1", env_key = "OPENAI_API_KEY", wire_api = "responses"}
-					analytics.enabled = false
-					check_for_update_on_startup = false
-					features = {plugins = false, apps = false}
-					projects.%q.trust_level = "trusted"`, model.URL, repo.Dir),
-			} {
-				require.NoError(t, os.MkdirAll(filepath.Join(model.Home, filepath.Dir(path)), 0o700))
-				require.NoError(t, os.WriteFile(filepath.Join(model.Home, path), []byte(content), 0o600))
-			}
+			repo := rig.Agent{ID: id}.Prepare(t, nil, fakemodel.Turn{Shell: "touch allowed"}, fakemodel.Turn{Shell: "touch denied"}, fakemodel.Turn{Shell: "touch crash"})
 			self, err := os.Executable()
 			require.NoError(t, err)
 			_, err = hook.Merge(id, repo.Dir, hook.Commands{Hook: []string{self, "it's $HOME", id}, MCP: []string{"touch", repo.Path("mcp-started")}})
 			require.NoError(t, err)
 
-			cmd.Dir, cmd.Stdin = repo.Dir, strings.NewReader("Do the task.")
-			cmd.Env = append(model.Environ(), "GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_NO_RELAUNCH=true")
-			out, err := cmd.CombinedOutput()
-			require.NoError(t, err, string(out))
+			repo.Unmanaged()
 			assert.FileExists(t, repo.Path("allowed"))
 			assert.FileExists(t, repo.Path("mcp-started"))
 			assert.NoFileExists(t, repo.Path("denied"))
 			assert.NoFileExists(t, repo.Path("crash"))
-			assert.True(t, model.Saw(runnertest.Refusal))
+			assert.True(t, repo.Model.Saw(runnertest.Refusal))
 		})
 	}
 }

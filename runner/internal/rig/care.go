@@ -41,6 +41,7 @@ func (a Agent) Main(m *testing.M) {
 
 // Care checks what the three adapters promise beyond the contract.
 func (a Agent) Care(t *testing.T) {
+	t.Parallel()
 	t.Run("environment and prompt", a.checkIsolation)
 	t.Run("slow or crashed gate", a.checkBrokenGate)
 	t.Run("killed host", a.checkKilledHost)
@@ -49,7 +50,8 @@ func (a Agent) Care(t *testing.T) {
 }
 
 func (a Agent) checkIsolation(t *testing.T) {
-	r := a.Prepare(t, testrepo.Files{"denied.txt": "private words\n"}, fakemodel.Turn{Shell: "env > seen"}, fakemodel.Turn{Read: "denied.txt"})
+	r := a.Prepare(t, testrepo.Files{"denied.txt": "private words\n"}, fakemodel.Turn{Shell: "env > seen"}, fakemodel.Turn{Read: "denied.txt"},
+		fakemodel.Turn{Say: "No report."}) // The turn that repairs it must not count the first again.
 	r.Options.Environ = append(r.Options.Environ, "DATABASE_PASSWORD=unrelated")
 	r.Request.Prompt = "/help is not a command here, and @denied.txt is no attachment."
 	usage := r.Complete().Outputs.RunnerMetadata.Usage
@@ -60,8 +62,8 @@ func (a Agent) checkIsolation(t *testing.T) {
 	assert.False(t, r.Model.Saw("private words"))
 	assert.True(t, r.Model.Saw(runnertest.Refusal), "the agent must hear why")
 	assert.Empty(t, r.HomeFiles())
-	assert.Equal(t, 3*fakemodel.InputTokens, usage.InputTokens)
-	assert.Equal(t, 3*fakemodel.OutputTokens, usage.OutputTokens)
+	assert.Equal(t, 4*fakemodel.InputTokens, usage.InputTokens)
+	assert.Equal(t, 4*fakemodel.OutputTokens, usage.OutputTokens)
 	assert.True(t, slices.ContainsFunc(r.Gate.Spent(), func(u runner.Usage) bool {
 		return u.OutputTokens == fakemodel.OutputTokens || u.OutputTokens == 2*fakemodel.OutputTokens
 	}), "usage must be told during the run: %v", r.Gate.Spent())
@@ -124,22 +126,21 @@ func (a Agent) checkHugeOutput(t *testing.T) {
 }
 
 func (a Agent) checkSandbox(t *testing.T) {
-	tools := os.Getenv("CRAIK_TEST_SANDBOX")
-	if tools == "" {
-		t.Skip("set CRAIK_TEST_SANDBOX to a folder that has bwrap and socat")
-	}
-	// Sandboxes let commands write to the usual temporary folder.
-	outside, err := os.MkdirTemp("/var/tmp", "craik-")
-	require.NoError(t, err)
-	defer os.RemoveAll(outside)
-	r := a.Prepare(t, testrepo.Files{"README.md": ""}, fakemodel.Turn{Shell: "touch inside " + outside + "/cache/kept " + outside + "/escaped"})
-	r.Options.Environ = append(r.Options.Environ, "PATH="+os.Getenv("PATH")+":"+tools, "XDG_CACHE_HOME="+outside+"/cache")
+	outside := Outside(t)
+	r := a.Prepare(t, testrepo.Files{"README.md": ""},
+		fakemodel.Turn{Shell: "mkdir -p $XDG_CACHE_HOME/compiler && mktemp && echo once >> inside"},
+		fakemodel.Turn{Shell: "echo twice >> inside; touch " + outside + "/escaped"})
+	r.WithSandbox()
+	r.Options.Environ = append(r.Options.Environ, "XDG_CACHE_HOME="+outside+"/cache")
 	res := r.Complete()
 	assert.Contains(t, res.Outputs.RunnerMetadata.Details, runner.Detail{Name: "sandbox", Value: "on"})
-	assert.FileExists(t, r.Path("inside"))
-	assert.FileExists(t, outside+"/cache/kept")
+	assert.Equal(t, "once\ntwice\n", r.Read("inside"), "a cache must be writable, and no command may be repeated")
 	assert.NoFileExists(t, outside+"/escaped")
 	assert.Equal(t, "?? inside", r.Git("status", "--porcelain"), "the sandbox must leave nothing in the work tree")
-	require.NotNil(t, r.Gate.Records()[0].Outcome)
-	assert.True(t, r.Gate.Records()[0].Outcome.Failed)
+	records := r.Gate.Records()
+	require.Len(t, records, 2)
+	require.NotNil(t, records[0].Outcome)
+	assert.Equal(t, new(0), records[0].Outcome.ExitCode)
+	require.NotNil(t, records[1].Outcome)
+	assert.True(t, records[1].Outcome.Failed)
 }

@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -45,11 +47,17 @@ type Run struct {
 }
 
 // Prepare sets up a repository and a model that plays the turns and then [Done].
-func (a Agent) Prepare(t testing.TB, files testrepo.Files, turns ...fakemodel.Turn) *Run {
+// The test goes on in parallel with others.
+func (a Agent) Prepare(t *testing.T, files testrepo.Files, turns ...fakemodel.Turn) *Run {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("the program is slow")
 	}
+	t.Parallel()
+	return a.prepare(t, files, turns...)
+}
+
+func (a Agent) prepare(t testing.TB, files testrepo.Files, turns ...fakemodel.Turn) *Run {
 	path := fakemodel.Program(t, a.ID)
 	r := &Run{Repo: testrepo.New(t, files), Model: fakemodel.Start(t, append(turns, Done)...), Gate: &runnertest.Gate{}, t: t, agent: a}
 	r.Options = runner.ProgramOptions{Path: path, Model: a.Model, Environ: r.Model.Environ()}
@@ -60,6 +68,25 @@ func (a Agent) Prepare(t testing.TB, files testrepo.Files, turns ...fakemodel.Tu
 // Unset takes a variable out of the environment.
 func (r *Run) Unset(name string) {
 	r.Options.Environ = slices.DeleteFunc(r.Options.Environ, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+}
+
+// WithSandbox puts the programs that sandboxes need on the PATH, or skips the test.
+func (r *Run) WithSandbox() {
+	tools := os.Getenv("CRAIK_TEST_SANDBOX")
+	if tools == "" {
+		r.t.Skip("set CRAIK_TEST_SANDBOX to a folder that has bwrap and socat")
+	}
+	r.Options.Environ = append(r.Options.Environ, "PATH="+os.Getenv("PATH")+":"+tools)
+}
+
+// Outside makes a folder that no sandbox opens, as they do the usual temporary one.
+func Outside(t testing.TB) string {
+	dir, err := os.MkdirTemp("/var/tmp", "craik-")
+	if err != nil {
+		t.Skip(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
 }
 
 // WriteHome puts files in the user's home.
@@ -86,7 +113,9 @@ func (r *Run) HomeFiles() testrepo.Files {
 
 // Try runs the agent.
 func (r *Run) Try() (*runner.Result, error) {
-	return r.agent.New(&r.Options).Run(r.t.Context(), &r.Request)
+	ctx, cancel := context.WithTimeout(r.t.Context(), 2*time.Minute)
+	defer cancel()
+	return r.agent.New(&r.Options).Run(ctx, &r.Request)
 }
 
 // Complete runs the agent, which must get to the end of its turns.
@@ -111,10 +140,12 @@ func (r *Run) Decided() []string {
 // Contract runs the adapters' suite against the scripted model.
 func (a Agent) Contract(t *testing.T) {
 	path := fakemodel.Program(t, a.ID)
+	t.Parallel()
 	runnertest.Run(t, runnertest.Harness{New: func(t *testing.T, s runnertest.Scenario) runner.Adapter {
-		if testing.Short() && len(s.Steps) == 0 {
+		if testing.Short() && !slices.Contains([]string{"edits_and_commands", "cancellation", "tools"}, filepath.Base(t.Name())) {
 			t.Skip("the program is slow")
 		}
+		t.Parallel()
 		model := fakemodel.Start(t)
 		model.Key = s.Credential
 		for _, step := range s.Steps {
@@ -151,9 +182,12 @@ func (r *Run) Deny(c policy.Capability) {
 }
 
 // Wrap has a line of shell run just before the program does, to break what the
-// adapter has set up.
+// adapter has set up. A line that ends in "|" filters the program's input.
 func (r *Run) Wrap(line string) {
 	r.Options.Path = filepath.Join(r.t.TempDir(), r.agent.ID)
 	script := "#!/bin/sh\n[ \"$1\" = --version ] && echo 0.0.1 && exit\n" + line + "\nexec '" + fakemodel.Program(r.t, r.agent.ID) + "' \"$@\"\n"
+	// A child of a parallel test would inherit the open file, and make it too busy to run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	require.NoError(r.t, os.WriteFile(r.Options.Path, []byte(script), 0o700))
 }
