@@ -38,15 +38,15 @@ func (l *Ledger) Assume(ctx context.Context, a Assumption) (*Assumption, error) 
 		return nil, fmt.Errorf("confidence %v is not between 0 and 1", a.Confidence)
 	}
 	a.Status = Open
-	return &a, l.add(ctx, &a, "assumption", a.Statement, assumptionLife)
+	return add(ctx, l, &a, "assumption", a.Statement, assumptionLife)
 }
 
 // Verify promotes an assumption. The reply must cite evidence that Craik can
 // read for itself.
 func (l *Ledger) Verify(ctx context.Context, id string, reply Reply) (*Assumption, error) {
-	return settle(ctx, l, id, Promoted, "verify", reply, func(_ *Assumption, c *Closing) ([]journal.Entry, error) {
-		if !substantiated(c.Evidence) {
-			return nil, fmt.Errorf("%w: assumption %s can be promoted only with evidence, such as PATH:FIRST-LAST", receipt.ErrRefused, id)
+	return settle(ctx, l, id, Promoted, "verify", reply, func(a *Assumption, c *Closing) ([]journal.Entry, error) {
+		if !l.substantiated(ctx, a.TaskID, c.Evidence) {
+			return nil, fmt.Errorf("%w: assumption %s can be promoted only with fresh evidence, such as PATH:FIRST-LAST", receipt.ErrRefused, id)
 		}
 		return nil, nil
 	})
@@ -56,7 +56,7 @@ func (l *Ledger) Verify(ctx context.Context, id string, reply Reply) (*Assumptio
 // must cite evidence; a person's word is enough.
 func (l *Ledger) Refute(ctx context.Context, id string, reply Reply) (*Assumption, error) {
 	return settle(ctx, l, id, Refuted, "refute", reply, func(a *Assumption, c *Closing) ([]journal.Entry, error) {
-		if !reply.By.IsUser() && !substantiated(c.Evidence) {
+		if !reply.By.IsUser() && !l.substantiated(ctx, a.TaskID, c.Evidence) {
 			return nil, fmt.Errorf("%w: an agent can refute assumption %s only with evidence", receipt.ErrRefused, id)
 		}
 		return []journal.Entry{&DeadEnd{

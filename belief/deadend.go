@@ -56,17 +56,30 @@ func standingOf(owner journal.Actor) Status {
 	return Offered
 }
 
-// RuleOut records a dead end. Unless its owner is a person it is only [Offered].
+// RuleOut records a dead end. Unless its owner is a person it is only [Offered],
+// and a task that offers the same again gets the first back.
 func (l *Ledger) RuleOut(ctx context.Context, d DeadEnd) (*DeadEnd, error) {
 	kinds := []DeadEndKind{RejectedApproach, FailedCommand, MissingAPI, IrrelevantFile, DisprovenAssumption, UnavailableName, Trap}
 	if !slices.Contains(kinds, d.Kind) {
 		return nil, fmt.Errorf("unknown kind of dead end %q: use one of %v", d.Kind, kinds)
 	}
-	d.Status = standingOf(d.Owner)
-	return &d, l.add(ctx, &d, "deadend", d.Subject, d.Kind.life())
+	if d.Status = standingOf(d.Owner); d.Status == Offered && len(d.Locators) == 0 {
+		offered, err := journal.List[DeadEnd](ctx, l.journal, journal.Filter{TaskID: d.TaskID, State: string(Offered)})
+		if err != nil {
+			return nil, err
+		}
+		subject := l.journal.Redact(d.Subject)
+		for _, first := range offered {
+			if first.TaskID == d.TaskID && first.Kind == d.Kind && first.Subject == subject && !first.Lapsed(l.journal.Now()) {
+				return first, nil
+			}
+		}
+	}
+	return add(ctx, l, &d, "deadend", d.Subject, d.Kind.life())
 }
 
 // Confirm has a person vouch for an offered dead end, so that every task sees it.
+// One that has expired starts a new life, and evidence in the reply replaces its own.
 func (l *Ledger) Confirm(ctx context.Context, id string, reply Reply) (*DeadEnd, error) {
 	return l.reviewDeadEnd(ctx, id, Open, "confirm", reply)
 }
@@ -80,7 +93,20 @@ func (l *Ledger) reviewDeadEnd(ctx context.Context, id string, to Status, action
 	if !reply.By.IsUser() {
 		return nil, fmt.Errorf("%w: only a person can %s a dead end", receipt.ErrRefused, action)
 	}
-	return settle[DeadEnd](ctx, l, id, to, action, reply, nil)
+	return settle(ctx, l, id, to, action, reply, func(d *DeadEnd, c *Closing) ([]journal.Entry, error) {
+		if to != Open {
+			return nil, nil
+		}
+		if len(c.Evidence) > 0 {
+			d.Evidence = c.Evidence
+		}
+		if d.Lapsed(c.At) {
+			if d.ExpiresAt = (time.Time{}); d.Kind.life() > 0 {
+				d.ExpiresAt = c.At.Add(d.Kind.life())
+			}
+		}
+		return nil, nil
+	})
 }
 
 // ProbedDeadEnd is a dead end, and whether it still holds.

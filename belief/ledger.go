@@ -100,8 +100,18 @@ func NewLedger(receipts *receipt.Ledger, resolver *evidence.Resolver) *Ledger {
 const longestText = 64 << 10
 
 // add stores a new item, whose main text is given for the receipt.
-func (l *Ledger) add(ctx context.Context, r record, noun, text string, life time.Duration) (err error) {
+func add[T any, P pointer[T]](ctx context.Context, l *Ledger, r P, noun, text string, life time.Duration) (*T, error) {
+	if err := l.prepare(ctx, r.item(), noun, text, life); err != nil {
+		return nil, err
+	}
 	item := r.item()
+	if err := l.receipts.Append(ctx, receipt.Step(item.Owner, "knowledge."+noun, item.ID, text).For(item.Header), r); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (l *Ledger) prepare(ctx context.Context, item *Item, noun, text string, life time.Duration) (err error) {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return fmt.Errorf("the %s has no text", noun)
@@ -119,7 +129,7 @@ func (l *Ledger) add(ctx context.Context, r record, noun, text string, life time
 		item.ExpiresAt = l.journal.Now().Add(life)
 	}
 	item.ID, item.Version, item.Closing = journal.NewID(noun), 0, nil
-	return l.receipts.Append(ctx, receipt.Step(item.Owner, "knowledge."+noun, item.ID, text).For(item.Header), r)
+	return nil
 }
 
 // settle closes an open item. check, if given, may refuse, change the item, and
@@ -155,17 +165,30 @@ func settle[T any, P pointer[T]](
 		item.Status, item.Closing = to, closing
 		return l.receipts.Append(ctx, r, append(with, P(found))...)
 	})
-	return found, err
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
 }
 
-func substantiated(refs []evidence.Ref) bool {
-	return slices.ContainsFunc(refs, func(r evidence.Ref) bool { return r.Kind.Substantiates() && r.Kind != evidence.KindUserInstruction })
+// substantiated reports whether some of the evidence is more than words. A fact
+// pins even when it is stale, so that is probed.
+func (l *Ledger) substantiated(ctx context.Context, taskID string, refs []evidence.Ref) bool {
+	return slices.ContainsFunc(refs, func(r evidence.Ref) bool {
+		if r.Kind == evidence.KindMemoryFact {
+			return evidence.Worst(l.resolver.Probe(ctx, evidence.ProbeRequest{Refs: []evidence.Ref{r}, TaskID: taskID})) == evidence.Fresh
+		}
+		return r.Kind.Substantiates() && !strings.HasPrefix(r.Locator, "said:")
+	})
 }
 
 // ofTasks lists the items of some tasks that pass a test, oldest task last.
 func ofTasks[T any, P pointer[T]](ctx context.Context, l *Ledger, taskIDs []string, keep func(*Item) bool) ([]*T, error) {
 	list := []*T{}
-	for _, id := range taskIDs {
+	for i, id := range taskIDs {
+		if slices.Contains(taskIDs[:i], id) {
+			continue
+		}
 		found, err := journal.List[T, P](ctx, l.journal, journal.Filter{TaskID: id})
 		if err != nil {
 			return nil, err

@@ -39,7 +39,7 @@ func (l *Ledger) Jot(ctx context.Context, n Note) (*Note, error) {
 		return nil, errors.New("a scratch note belongs to a task")
 	}
 	n.Status, n.PromotedTo = Open, ""
-	return &n, l.add(ctx, &n, "scratch", n.Text, day)
+	return add(ctx, l, &n, "scratch", n.Text, day)
 }
 
 // Keep promotes a note that has not expired, which is the only way for it to last.
@@ -49,7 +49,7 @@ func (l *Ledger) Keep(ctx context.Context, id string, to Promotion, reply Reply)
 		switch {
 		case n.Lapsed(c.At):
 			return nil, fmt.Errorf("%w: note %s has expired", receipt.ErrRefused, id)
-		case to == ToFact && !substantiated(c.Evidence):
+		case to == ToFact && !l.substantiated(ctx, n.TaskID, c.Evidence):
 			return nil, fmt.Errorf("%w: note %s can become a fact only with evidence, such as PATH:FIRST-LAST", receipt.ErrRefused, id)
 		case to == ToFact || to == ToHandoff:
 			return nil, nil

@@ -53,7 +53,7 @@ func (l *Ledger) Wonder(ctx context.Context, u Unknown) (*Unknown, error) {
 	if err := checkChannels(u.Needs); err != nil {
 		return nil, err
 	}
-	return &u, l.add(ctx, &u, "unknown", u.Question, 0)
+	return add(ctx, l, &u, "unknown", u.Question, 0)
 }
 
 // Answer resolves an unknown. Later runs of its task are told the answer.
@@ -92,7 +92,7 @@ func (l *Ledger) Request(ctx context.Context, r Request) (*Request, error) {
 	if err := checkChannels(r.Sources...); err != nil {
 		return nil, err
 	}
-	return &r, l.add(ctx, &r, "request", r.Need, 0)
+	return add(ctx, l, &r, "request", r.Need, 0)
 }
 
 // Fulfill closes a context request. Later runs of its task are given what the

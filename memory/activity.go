@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/craik-sdk/craik-go/belief"
@@ -18,6 +19,30 @@ type reading struct {
 }
 
 func (r *reading) Label() journal.Label { return journal.Label{Schema: "craik.memory_reading"} }
+
+// second records that a task repeated a claim which another task had filed.
+type second struct {
+	journal.Header
+	ProposalID string `json:"proposal_id"`
+}
+
+func (s *second) Label() journal.Label { return journal.Label{Schema: "craik.memory_second"} }
+
+func (m *Memory) seconded(ctx context.Context, taskID string) ([]*Proposal, error) {
+	if taskID == "" {
+		return []*Proposal{}, nil
+	}
+	seconds, err := journal.List[second](ctx, m.journal, journal.Filter{TaskID: taskID})
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]string, len(seconds))
+	for i, s := range seconds {
+		ids[i] = s.ProposalID
+	}
+	list, err := m.load(ctx, ids)
+	return append([]*Proposal{}, list...), err
+}
 
 // Give records that the run in a header was shown some facts.
 func (m *Memory) Give(ctx context.Context, run journal.Header, factIDs []string) error {
@@ -36,14 +61,20 @@ func (m *Memory) given(ctx context.Context, filter journal.Filter) ([]string, er
 	return ids, err
 }
 
-// Rely records that a run cited some facts, and returns those of them that it
-// had been given. These become relied upon, unless they are stale in this tree.
+// Rely records that a run cited some facts, by ID or as "fact:ID", and returns
+// those of them that it had been given. These become relied upon, unless they
+// are stale in this tree.
 func (m *Memory) Rely(ctx context.Context, run journal.Header, cited []string) ([]Recall, error) {
+	if run.RunID == "" {
+		return nil, errors.New("only a run can rely on a fact, and the header has no run ID")
+	}
 	given, err := m.given(ctx, journal.Filter{RunID: run.RunID})
 	if err != nil {
 		return nil, err
 	}
-	facts, err := m.load(ctx, slices.DeleteFunc(slices.Clone(cited), func(id string) bool { return !slices.Contains(given, id) }))
+	facts, err := m.load(ctx, slices.DeleteFunc(given, func(id string) bool {
+		return !slices.Contains(cited, id) && !slices.Contains(cited, "fact:"+id)
+	}))
 	if err != nil {
 		return nil, err
 	}
@@ -51,18 +82,21 @@ func (m *Memory) Rely(ctx context.Context, run journal.Header, cited []string) (
 	if err != nil {
 		return nil, err
 	}
-	for _, recall := range recalls {
+	for i, recall := range recalls {
+		if recall.Freshness == evidence.Stale {
+			continue
+		}
+		var p *Proposal
 		step := func() *receipt.Receipt {
 			return receipt.Step(journal.Runtime, "memory.rely", recall.ProposalID, "the run was given this fact and cited it").For(run)
 		}
-		err := m.apply(ctx, step, func(c *change) error {
-			p, err := m.Get(ctx, recall.ProposalID)
-			if err != nil || slices.Contains(p.ReliedOnBy, run.RunID) {
+		err := m.apply(ctx, step, func(c *change) (err error) {
+			if p, err = m.Get(ctx, recall.ProposalID); err != nil || !p.Remembered() || slices.Contains(p.ReliedOnBy, run.RunID) {
 				return err
 			}
 			p.ReliedOnBy = append(p.ReliedOnBy, run.RunID)
 			c.add(p)
-			if p.State == belief.Accepted && recall.Freshness != evidence.Stale {
+			if p.State == belief.Accepted {
 				return m.move(c, p, belief.ReliedUpon)
 			}
 			return nil
@@ -70,6 +104,7 @@ func (m *Memory) Rely(ctx context.Context, run journal.Header, cited []string) (
 		if err != nil {
 			return nil, err
 		}
+		recalls[i].State = p.State
 	}
 	return recalls, nil
 }
@@ -101,7 +136,7 @@ func (m *Memory) Diff(ctx context.Context, taskID string) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	due, err := journal.List[publication](ctx, m.journal, journal.Filter{TaskID: taskID, State: owed})
+	due, err := journal.List[publication](ctx, m.journal, journal.Filter{State: owed})
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +165,10 @@ func (m *Memory) Diff(ctx context.Context, taskID string) (*Diff, error) {
 		Read: append([]*Proposal{}, read...), Assumptions: standing.Assumptions,
 	}
 	for _, d := range due {
-		diff.Failures = append(diff.Failures, Failure{ProposalID: d.ProposalID, Error: cmp.Or(d.Error, "it was interrupted")})
+		own := slices.ContainsFunc(created, func(p *Proposal) bool { return p.ID == d.ProposalID || p.Supports == d.ProposalID })
+		if own && !slices.ContainsFunc(diff.Failures, func(f Failure) bool { return f.ProposalID == d.ProposalID }) {
+			diff.Failures = append(diff.Failures, Failure{ProposalID: d.ProposalID, Error: cmp.Or(d.Error, "it was interrupted")})
+		}
 	}
 	return diff, nil
 }

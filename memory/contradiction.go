@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,8 +59,7 @@ func (m *Memory) dispute(ctx context.Context, c *change, p *Proposal, t *topic) 
 		d = &belief.Contradiction{Entity: p.Entity, Relation: p.Relation, Topic: p.topic(), Item: belief.Item{
 			Header: journal.Header{ID: journal.NewID("contradiction"), TaskID: p.TaskID}, Owner: journal.Runtime, Status: belief.Open,
 		}}
-		question := fmt.Sprintf("Facts disagree on %s %s. Which one holds?", p.Entity, p.Relation)
-		c.add(policy.NewDelegation(policy.AskAdjudication, journal.Runtime, d.Header, question))
+		c.add(askAdjudication(d))
 	}
 	d.Sides = nil
 	for _, side := range append(rivals, p) {
@@ -69,10 +69,18 @@ func (m *Memory) dispute(ctx context.Context, c *change, p *Proposal, t *topic) 
 	return nil
 }
 
+func askAdjudication(d *belief.Contradiction) *policy.Delegation {
+	question := fmt.Sprintf("Facts disagree on %s %s. Which one holds?", d.Entity, d.Relation)
+	return policy.NewDelegation(policy.AskAdjudication, journal.Runtime, d.Header, question)
+}
+
 // retire invalidates a fact, which settles a contradiction that has one side left.
 func (m *Memory) retire(ctx context.Context, c *change, p *Proposal) error {
-	if p.Supports != "" {
-		return fmt.Errorf("%w: %s only added evidence to %s; invalidate that", policy.ErrRefused, p.ID, p.Supports)
+	if err := p.checkRemembered(); err != nil {
+		return err
+	}
+	if err := m.lock(ctx, c, p); err != nil {
+		return err
 	}
 	if err := m.move(c, p, belief.Invalidated); err != nil {
 		return err
@@ -132,7 +140,7 @@ func (m *Memory) Adjudicate(ctx context.Context, id, keep string, r Review) (*be
 			switch {
 			case err != nil:
 			case p.ID == keep:
-				err = m.impartial(r.By, p)
+				err = errors.Join(m.impartial(r.By, p), m.lock(ctx, c, p))
 			case p.Remembered():
 				err = m.move(c, p, belief.Invalidated)
 			}

@@ -1,8 +1,10 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -200,20 +202,14 @@ func (m *Memory) Probe(ctx context.Context, taskID string) ([]Recall, error) {
 		return nil, err
 	}
 	var moving []*Recall
-	var paths []string
 	for i, r := range recalls {
 		if r.Freshness != evidence.Unknown && (r.Freshness == evidence.Stale) != (r.State == belief.Stale) {
 			moving = append(moving, &recalls[i])
 		}
-		for _, c := range r.Citations {
-			if c.Ref.Path != "" {
-				paths = append(paths, c.Ref.Path)
-			}
-		}
 	}
 	shared := false
 	if len(moving) > 0 && m.opts.OnDefaultBranch != nil {
-		if shared, err = m.opts.OnDefaultBranch(ctx, slices.Compact(slices.Sorted(slices.Values(paths)))...); err != nil {
+		if shared, err = m.opts.OnDefaultBranch(ctx, pathsBehind(moving, recalls)...); err != nil {
 			return nil, err
 		}
 	}
@@ -221,6 +217,32 @@ func (m *Memory) Probe(ctx context.Context, taskID string) ([]Recall, error) {
 		return !shared && !slices.ContainsFunc(r.Citations, func(c Citation) bool { return c.Now.Expired })
 	})
 	return recalls, m.recordProbe(ctx, moving)
+}
+
+// lineSuffix ends a locator that cites some lines of a file.
+var lineSuffix = regexp.MustCompile(`:\d+(-\d+)?$`)
+
+// pathsBehind returns the files on which some verdicts rest, under their old and
+// new names, and through the facts that they derive from.
+func pathsBehind(some []*Recall, all []Recall) []string {
+	unvisited := map[string]*Recall{}
+	for i, r := range all {
+		unvisited[r.ProposalID] = &all[i]
+	}
+	var paths []string
+	for queue := slices.Clone(some); len(queue) > 0; queue = queue[1:] {
+		for _, c := range queue[0].Citations {
+			switch id, derived := parent(c.Ref); {
+			case derived && unvisited[id] != nil:
+				queue = append(queue, unvisited[id])
+				delete(unvisited, id)
+			case c.Ref.Path != "":
+				paths = append(paths, c.Ref.Path, cmp.Or(lineSuffix.ReplaceAllString(c.Now.Locator, ""), c.Ref.Path))
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 func (m *Memory) recordProbe(ctx context.Context, moving []*Recall) error {

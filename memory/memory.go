@@ -55,6 +55,10 @@ func New(store Store, receipts *receipt.Ledger, resolver *evidence.Resolver, opt
 	if opts != nil {
 		m.opts = *opts
 	}
+	resolver = resolver.WithScratch(func(path string) bool {
+		class := m.opts.Classes.Of(path)
+		return class == policy.ClassScratch || class == policy.ClassProposal
+	})
 	m.knowledge = belief.NewLedger(receipts, resolver.With(source{m}))
 	m.resolver = resolver.With(m.knowledge, source{m})
 	return m
@@ -74,13 +78,14 @@ func (m *Memory) Get(ctx context.Context, id string) (*Proposal, error) {
 
 // ListOptions selects proposals. A field that is empty selects all.
 type ListOptions struct {
+	// TaskID selects what a task proposed, also where another did so first.
 	TaskID string
 	Status Status
 	Kind   Kind
 }
 
 // List returns proposals, rejected ones too, in the order of their last change.
-// opts may be nil.
+// Those that a task only repeated come before its own. opts may be nil.
 func (m *Memory) List(ctx context.Context, opts *ListOptions) ([]*Proposal, error) {
 	var want ListOptions
 	if opts != nil {
@@ -89,20 +94,32 @@ func (m *Memory) List(ctx context.Context, opts *ListOptions) ([]*Proposal, erro
 	if !slices.Contains([]Status{"", Pending, Approved, Rejected}, want.Status) {
 		return nil, fmt.Errorf("unknown status %q: use pending, approved or rejected", want.Status)
 	}
+	if want.Kind != "" && !slices.Contains(kinds(), want.Kind) {
+		return nil, fmt.Errorf("unknown kind of proposal %q: use one of %v", want.Kind, kinds())
+	}
 	filter := journal.Filter{TaskID: want.TaskID}
 	if want.Kind != "" && want.Kind != KindFact {
 		filter.Key = string(want.Kind)
 	}
-	list := []*Proposal{}
+	list, err := m.seconded(ctx, want.TaskID)
+	if err != nil {
+		return nil, err
+	}
+	// A proposal that changes during the walk comes again.
+	latest := map[string]int{}
 	for p, err := range journal.All[Proposal](ctx, m.journal, filter) {
 		if err != nil {
 			return nil, err
 		}
-		if (want.Status == "" || p.Status == want.Status) && (want.Kind == "" || p.Kind == want.Kind) {
+		if latest[p.ID] = p.Version; want.selects(p) {
 			list = append(list, p)
 		}
 	}
-	return list, nil
+	return slices.DeleteFunc(list, func(p *Proposal) bool { return !want.selects(p) || p.Version < latest[p.ID] }), nil
+}
+
+func (o ListOptions) selects(p *Proposal) bool {
+	return (o.Status == "" || p.Status == o.Status) && (o.Kind == "" || p.Kind == o.Kind)
 }
 
 func (m *Memory) manyValued(p *Proposal) bool {
@@ -144,6 +161,7 @@ func (m *Memory) apply(ctx context.Context, step func() *receipt.Receipt, build 
 		return m.receipts.Append(ctx, c.receipt, c.entries...)
 	})
 	if errors.Is(err, policy.ErrRefused) {
+		c.receipt.DelegationID = ""
 		c.receipt.Effect, c.receipt.Reason = policy.Deny, err.Error()
 		return errors.Join(err, m.receipts.Append(ctx, c.receipt))
 	}

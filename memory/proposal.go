@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/craik-sdk/craik-go/belief"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy"
 )
 
 // Kind says what a proposal would add to the project's memory.
@@ -26,7 +28,7 @@ const (
 	KindDocs       Kind = "docs_update"
 	KindDecision   Kind = "decision_record"
 	KindPlugin     Kind = "plugin_idea"
-	// KindCleanup only invalidates the fact that it replaces.
+	// KindCleanup only retires the fact, assumption or dead end that it replaces.
 	KindCleanup Kind = "cleanup"
 )
 
@@ -62,7 +64,7 @@ type Proposal struct {
 	Status   Status `json:"status"`
 	belief.Lifecycle
 	Decision *Decision `json:"decision,omitempty"`
-	// ReliedOnBy lists the runs that were given the fact and cited it.
+	// ReliedOnBy lists the runs that were given the fact and cited it while it held.
 	ReliedOnBy []string `json:"relied_on_by,omitempty"`
 	// Imported keeps what was decided about it elsewhere.
 	Imported *Imported `json:"imported,omitempty"`
@@ -107,6 +109,18 @@ func (p *Proposal) published() bool {
 
 // Remembered reports whether the proposal is now a fact that search finds.
 func (p *Proposal) Remembered() bool { return p.published() && p.State.Remembered() }
+
+func (p *Proposal) checkRemembered() error {
+	switch {
+	case p.Remembered():
+		return nil
+	case p.Status == Approved && p.Supports != "":
+		return fmt.Errorf("%w: %s only added evidence to %s; name that fact", policy.ErrRefused, p.ID, p.Supports)
+	case p.Kind == KindCleanup:
+		return fmt.Errorf("%w: %s is a cleanup, not a fact", policy.ErrRefused, p.ID)
+	}
+	return fmt.Errorf("%w: %s is no fact; it is %s", policy.ErrRefused, p.ID, p.State)
+}
 
 func (p *Proposal) fact() Fact {
 	return Fact{ProposalID: p.ID, Version: p.Version, Claim: p.Claim, State: p.State, Evidence: p.Evidence}

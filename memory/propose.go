@@ -30,7 +30,8 @@ type Draft struct {
 	ManyValued bool
 	// Confidence is from 0 to 1; zero means that none is given.
 	Confidence float64
-	// Replaces names a fact that approving this one invalidates.
+	// Replaces names a fact that approving this one invalidates. A cleanup may
+	// also name an assumption or a dead end.
 	Replaces string
 }
 
@@ -52,7 +53,7 @@ func (p *Proposal) check() error {
 	case len(p.Proposers) == 0 || slices.Contains(p.Proposers, ""):
 		return errors.New("a proposal needs a proposer")
 	case p.Kind == KindCleanup && p.Replaces == "":
-		return errors.New("a cleanup names the fact that it replaces")
+		return errors.New("a cleanup names what it replaces")
 	case p.Kind == KindPolicy && p.Relation == "immutable":
 		return (&policy.Envelope{Immutable: []string{p.Value}}).Check()
 	}
@@ -70,11 +71,15 @@ func (m *Memory) Propose(ctx context.Context, d Draft) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
+	return m.submit(ctx, draft)
+}
+
+func (m *Memory) submit(ctx context.Context, draft *Proposal) (*Proposal, error) {
 	var p *Proposal
 	step := func() *receipt.Receipt {
-		return receipt.Step(d.By, "memory.propose", "", draft.String()).For(draft.Header)
+		return receipt.Step(draft.Proposers[0], "memory.propose", "", draft.String()).For(draft.Header)
 	}
-	err = m.apply(ctx, step, func(c *change) (err error) {
+	err := m.apply(ctx, step, func(c *change) (err error) {
 		p, _, err = m.file(ctx, c, *draft)
 		return err
 	})
@@ -96,10 +101,8 @@ func (m *Memory) prepare(ctx context.Context, d Draft) (*Proposal, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	if d.Replaces != "" {
-		if _, err := m.Get(ctx, d.Replaces); err != nil {
-			return nil, err
-		}
+	if err := m.checkReplaced(ctx, p); err != nil {
+		return nil, err
 	}
 	var err error
 	p.Evidence, err = m.pin(ctx, d.By, d.TaskID, d.Evidence)
@@ -112,11 +115,8 @@ func (m *Memory) pin(ctx context.Context, by journal.Actor, taskID string, locat
 	}
 	refs, err := m.resolver.PinAll(ctx, taskID, locators)
 	for i, ref := range refs {
-		switch class := m.opts.Classes.Of(ref.Path); {
-		case ref.Kind == evidence.KindUserInstruction && !by.IsUser():
+		if hearsay(ref) && !by.IsUser() {
 			refs[i].Kind = evidence.KindRunnerOutput
-		case ref.Path != "" && (class == policy.ClassScratch || class == policy.ClassProposal):
-			refs[i].Kind = evidence.KindScratch
 		}
 	}
 	return unseen(refs, nil), err
@@ -136,40 +136,6 @@ func unseen(refs, known []evidence.Ref) []evidence.Ref {
 	return added
 }
 
-// topicLock is changed by every step that depends on what else is claimed about
-// an entity and relation, so that two such steps cannot miss each other.
-type topicLock struct{ journal.Header }
-
-func (t *topicLock) Label() journal.Label { return journal.Label{Schema: "craik.memory_topic"} }
-
-// topic is all that is claimed about one entity and relation.
-type topic struct {
-	lock   *topicLock
-	claims []*Proposal
-}
-
-func (m *Memory) readTopic(ctx context.Context, p *Proposal) (*topic, error) {
-	id := "topic_" + strings.TrimPrefix(p.topic(), "sha256:")[:32]
-	lock, err := journal.Last[topicLock](ctx, m.journal, journal.Filter{IDs: []string{id}})
-	if err != nil {
-		return nil, err
-	}
-	claims, err := journal.List[Proposal](ctx, m.journal, journal.Filter{Key: p.Label().Key})
-	claims = slices.DeleteFunc(claims, func(other *Proposal) bool { return other.ID == p.ID || other.topic() != p.topic() })
-	return &topic{lock: cmp.Or(lock, &topicLock{journal.Header{ID: id}}), claims: claims}, err
-}
-
-// same returns an earlier proposal of the same claim that passes a test.
-func (t *topic) same(p *Proposal, test func(*Proposal) bool) *Proposal {
-	for _, other := range t.claims {
-		// A command or a glob is the same only if it is spelled the same.
-		if (other.Value == p.Value || p.Kind == KindFact && other.sameValue(p.Claim)) && test(other) {
-			return other
-		}
-	}
-	return nil
-}
-
 // file adds a claim to a change, and returns the proposal that now stands for it.
 func (m *Memory) file(ctx context.Context, c *change, draft Proposal) (*Proposal, *topic, error) {
 	p := &draft
@@ -179,7 +145,8 @@ func (m *Memory) file(ctx context.Context, c *change, draft Proposal) (*Proposal
 	}
 	if fact := t.same(p, (*Proposal).Remembered); fact != nil && p.Replaces == "" {
 		// A recalled fact that is saved again cites itself, which adds nothing.
-		if p.Evidence, err = m.independent(ctx, unseen(p.support(), fact.Evidence), fact.ID); err != nil || len(p.Evidence) == 0 {
+		known := m.merged(ctx, fact.support(), nil, p.TaskID)
+		if p.Evidence, err = m.independent(ctx, unseen(p.support(), known), fact.ID); err != nil || len(p.Evidence) == 0 {
 			return fact, t, err
 		}
 		p.Supports = fact.ID
@@ -195,6 +162,9 @@ func (m *Memory) file(ctx context.Context, c *change, draft Proposal) (*Proposal
 		}
 		if !slices.ContainsFunc(first.Proposers, p.Proposers[0].Is) {
 			first.Proposers = append(first.Proposers, p.Proposers[0])
+		}
+		if p.TaskID != "" && p.TaskID != first.TaskID {
+			c.add(&second{Header: journal.Header{ID: journal.NewID("second"), TaskID: p.TaskID, RunID: p.RunID}, ProposalID: first.ID})
 		}
 		p = first
 	}
@@ -222,16 +192,22 @@ func (m *Memory) merged(ctx context.Context, old, added []evidence.Ref, taskID s
 }
 
 // Write makes a claim a fact without a review. The gate must allow memory.write
-// for its entity, and the evidence is held to the same rules as in an approval.
-// A refused write is not lost: it becomes a proposal, with a delegation that asks
-// for its promotion, and is returned with an error that wraps [policy.ErrRefused].
+// for its entity and for that of a fact it replaces, and the evidence is held to
+// the same rules as in an approval. Other kinds of proposal always need a review.
+//
+// A write that is not allowed is not lost: it becomes a proposal, with a delegation
+// that asks for its promotion, and is returned with an error that wraps
+// [policy.ErrRefused].
 func (m *Memory) Write(ctx context.Context, gate *policy.Gate, d Draft) (*Proposal, error) {
+	if gate == nil {
+		return nil, fmt.Errorf("%w: a direct write needs a gate with a %s grant", policy.ErrRefused, policy.MemoryWrite)
+	}
 	d.By = gate.Actor()
 	draft, err := m.prepare(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	decision, err := gate.Decide(ctx, policy.Action{Capability: policy.MemoryWrite, Target: draft.Entity})
+	decision, err := m.mayWrite(ctx, gate, draft)
 	if err != nil {
 		return nil, err
 	}
@@ -253,6 +229,26 @@ func (m *Memory) Write(ctx context.Context, gate *policy.Gate, d Draft) (*Propos
 		return nil, err
 	}
 	return p, nil
+}
+
+func (m *Memory) mayWrite(ctx context.Context, gate *policy.Gate, p *Proposal) (policy.Decision, error) {
+	if p.Kind != KindFact {
+		return policy.Decision{Effect: policy.Deny, Reason: fmt.Sprintf("No grant lets a %s take effect without a review.", p.Kind)}, nil
+	}
+	d, err := gate.Decide(ctx, policy.Action{Capability: policy.MemoryWrite, Target: p.Entity})
+	if err != nil || !d.Allowed() || p.Replaces == "" {
+		return d, err
+	}
+	old, err := m.Get(ctx, p.Replaces)
+	switch {
+	case err != nil:
+		return d, err
+	case old.Kind != KindFact:
+		return m.mayWrite(ctx, gate, old)
+	case old.Entity != p.Entity:
+		return gate.Decide(ctx, policy.Action{Capability: policy.MemoryWrite, Target: old.Entity})
+	}
+	return d, nil
 }
 
 func (m *Memory) askPromotion(ctx context.Context, gate *policy.Gate, draft *Proposal, refusal policy.Decision) (*Proposal, error) {
@@ -280,26 +276,47 @@ func (m *Memory) askPromotion(ctx context.Context, gate *policy.Gate, draft *Pro
 }
 
 // Promote turns an assumption or a scratch note into a proposal. That takes
-// evidence of its own, which the draft cites.
+// evidence of its own, which the draft cites. For an assumption that was verified
+// before, the default is the evidence that verified it.
 func (m *Memory) Promote(ctx context.Context, id string, d Draft) (*Proposal, error) {
-	if _, err := m.prepare(ctx, d); err != nil {
-		return nil, err
-	}
-	reply := belief.Reply{By: d.By, Text: d.String(), Evidence: d.Evidence, RunID: d.RunID}
-	var origin journal.Header
-	if strings.HasPrefix(id, "scratch_") {
-		note, err := m.knowledge.Keep(ctx, id, belief.ToFact, reply)
+	var origin belief.Item
+	isNote := strings.HasPrefix(id, "scratch_")
+	if isNote {
+		note, err := journal.Get[belief.Note](ctx, m.journal, id)
 		if err != nil {
 			return nil, err
 		}
-		origin, d.Evidence = note.Header, append(slices.Clone(d.Evidence), "scratch:"+id)
+		origin = note.Item
 	} else {
-		assumption, err := m.knowledge.Verify(ctx, id, reply)
+		assumption, err := journal.Get[belief.Assumption](ctx, m.journal, id)
 		if err != nil {
 			return nil, err
 		}
-		origin = assumption.Header
+		origin = assumption.Item
 	}
 	d.TaskID = cmp.Or(d.TaskID, origin.TaskID)
-	return m.Propose(ctx, d)
+	verified := !isNote && origin.Status == belief.Promoted && origin.Closing != nil
+	if verified && len(d.Evidence) == 0 {
+		for i, probe := range m.resolver.Probe(ctx, evidence.ProbeRequest{Refs: origin.Closing.Evidence, TaskID: d.TaskID}) {
+			if probe.Freshness != evidence.Fresh {
+				return nil, fmt.Errorf("%w: %s, which verified %s, is %s; cite new evidence",
+					policy.ErrRefused, origin.Closing.Evidence[i].Locator, id, probe.Freshness)
+			}
+			d.Evidence = append(d.Evidence, cmp.Or(probe.Locator, origin.Closing.Evidence[i].Locator))
+		}
+	}
+	// The item is closed only for a draft that can be filed.
+	draft, err := m.prepare(ctx, d)
+	reply := belief.Reply{By: d.By, Text: d.String(), Evidence: d.Evidence, RunID: d.RunID}
+	switch {
+	case err != nil || verified:
+	case isNote:
+		_, err = m.knowledge.Keep(ctx, id, belief.ToFact, reply)
+	default:
+		_, err = m.knowledge.Verify(ctx, id, reply)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.submit(ctx, draft)
 }

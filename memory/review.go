@@ -160,18 +160,6 @@ func (m *Memory) reinforce(ctx context.Context, c *change, fact, p *Proposal) er
 	return nil
 }
 
-func (m *Memory) replace(ctx context.Context, c *change, p *Proposal, t *topic) error {
-	old, err := m.Get(ctx, p.Replaces)
-	if err != nil || !old.Remembered() {
-		return err
-	}
-	// The topic's copy must learn of it, or it would contradict its replacement.
-	if i := slices.IndexFunc(t.claims, func(o *Proposal) bool { return o.ID == old.ID }); i >= 0 {
-		old = t.claims[i]
-	}
-	return m.retire(ctx, c, old)
-}
-
 // Reject turns a proposal down for good. It stays on record.
 func (m *Memory) Reject(ctx context.Context, id string, r Review) (*Proposal, error) {
 	return m.review(ctx, id, "reject", r, func(c *change, p *Proposal) error {
@@ -191,6 +179,9 @@ func (m *Memory) Invalidate(ctx context.Context, id string, r Review) (*Proposal
 // Doubt marks a fact stale, whatever its evidence says, until it is confirmed again.
 func (m *Memory) Doubt(ctx context.Context, id string, r Review) (*Proposal, error) {
 	return m.review(ctx, id, "doubt", r, func(c *change, p *Proposal) error {
+		if err := p.checkRemembered(); err != nil {
+			return err
+		}
 		if p.State == belief.Stale && !p.doubted() {
 			// A probe's verdict ends with a revert, and a reviewer's must not.
 			if err := m.move(c, p, belief.Accepted); err != nil {
@@ -205,8 +196,8 @@ func (m *Memory) Doubt(ctx context.Context, id string, r Review) (*Proposal, err
 // locators, or else to whatever now stands where its evidence was.
 func (m *Memory) Reconfirm(ctx context.Context, id string, r Review, locators ...string) (*Proposal, error) {
 	return m.review(ctx, id, "reconfirm", r, func(c *change, p *Proposal) (err error) {
-		if !p.Remembered() {
-			return fmt.Errorf("%w: %s is no fact that can be confirmed again; it is %s", policy.ErrRefused, id, p.State)
+		if err := p.checkRemembered(); err != nil {
+			return err
 		}
 		places := locators
 		if len(places) == 0 {
@@ -217,6 +208,14 @@ func (m *Memory) Reconfirm(ctx context.Context, id string, r Review, locators ..
 		refs, err := m.pin(ctx, r.By, p.TaskID, places)
 		if err != nil {
 			return err
+		}
+		if len(locators) == 0 {
+			// What a person said is still their word when an agent confirms it.
+			for i, ref := range refs {
+				if hearsay(ref) {
+					refs[i].Kind = evidence.KindUserInstruction
+				}
+			}
 		}
 		if p.Evidence, err = m.independent(ctx, refs, id); err != nil {
 			return err

@@ -9,16 +9,18 @@ import (
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/policy"
 )
 
 const sourceName = "memory"
 
-// source offers memory as evidence. The locator "fact:ID" cites a fact, and
-// "said:TEXT" somebody's word, which counts as evidence only from a person.
+// source offers memory as evidence. The locator "fact:ID" cites a fact,
+// "answer:ID" a person's answer to a delegation, and "said:TEXT" somebody's word,
+// which counts as evidence only from a person.
 type source struct{ *Memory }
 
 func (source) Describe() evidence.SourceInfo {
-	return evidence.SourceInfo{Name: sourceName, Schemes: []string{"fact", "said"}}
+	return evidence.SourceInfo{Name: sourceName, Schemes: []string{"fact", "said", "answer"}}
 }
 
 func (s source) Gather(ctx context.Context, req evidence.GatherRequest) (evidence.Gathered, error) {
@@ -51,6 +53,9 @@ func (s source) Pin(ctx context.Context, req evidence.PinRequest) (evidence.Ref,
 		}
 		return evidence.Ref{Kind: evidence.KindUserInstruction, Locator: "said:" + rest, Text: rest, Hash: evidence.Digest(rest)}, nil
 	}
+	if strings.EqualFold(scheme, "answer") {
+		return s.pinAnswer(ctx, rest)
+	}
 	p, err := s.Get(ctx, rest)
 	switch {
 	case errors.Is(err, journal.ErrNotFound):
@@ -65,6 +70,27 @@ func (s source) Pin(ctx context.Context, req evidence.PinRequest) (evidence.Ref,
 	return factRef(p.ID, p.Claim), nil
 }
 
+// hearsay reports whether a reference has only its proposer's word behind it.
+func hearsay(ref evidence.Ref) bool {
+	return ref.Source == sourceName && strings.HasPrefix(ref.Locator, "said:")
+}
+
+func (s source) pinAnswer(ctx context.Context, id string) (evidence.Ref, error) {
+	d, err := journal.Last[policy.Delegation](ctx, s.journal, journal.Filter{IDs: []string{id}})
+	if err != nil {
+		return evidence.Ref{}, err
+	}
+	if d == nil || d.Answer == nil || !d.Answer.By.IsUser() {
+		return evidence.Ref{}, fmt.Errorf("%w: no person has answered a delegation %q", evidence.ErrUnresolved, id)
+	}
+	asked := d.Question
+	if d.Action != nil {
+		asked = fmt.Sprintf("%s %s", d.Action.Capability, d.Action.Target)
+	}
+	said := strings.TrimSpace(fmt.Sprintf("Asked: %s\n%s %s it. %s", asked, d.Answer.By, d.Status, d.Answer.Text))
+	return evidence.Ref{Kind: evidence.KindUserInstruction, Locator: "answer:" + id, Text: said, Hash: evidence.Digest(said)}, nil
+}
+
 func (s source) Probe(ctx context.Context, req evidence.ProbeRequest) ([]evidence.Probe, error) {
 	probes := make([]evidence.Probe, len(req.Refs))
 	citing := &Proposal{}
@@ -73,6 +99,8 @@ func (s source) Probe(ctx context.Context, req evidence.ProbeRequest) ([]evidenc
 		probes[i] = evidence.Probe{Freshness: evidence.Fresh, Locator: ref.Locator}
 		if _, ok := parent(ref); ok {
 			citing.Evidence = append(citing.Evidence, ref)
+		} else if ref.Kind != evidence.KindUserInstruction && !hearsay(ref) {
+			probes[i] = evidence.Probe{Freshness: evidence.Unknown, Reason: "memory made no such reference"}
 		}
 	}
 	if len(citing.Evidence) == 0 {

@@ -2,14 +2,13 @@ package memory
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/text"
 	"github.com/craik-sdk/craik-go/policy"
@@ -60,169 +59,178 @@ type Importation struct {
 	Present int `json:"already_present"`
 }
 
-// incoming is one line of an import.
-type incoming struct {
-	header *journal.Header
-	entry  journal.Entry
-}
-
 // Import reads what [Memory.Export] wrote, all or nothing. A fact stays a fact
-// only if the gate, which may be nil, allows memory.write for its entity and no
-// fact here has the same topic. Otherwise it becomes a proposal.
+// only if the gate, which may be nil, allows memory.write for its entity, and it
+// neither repeats nor contradicts another unannounced. Otherwise it becomes a
+// proposal, with its past in [Proposal.Imported].
 func (m *Memory) Import(ctx context.Context, r io.Reader, by journal.Actor, gate *policy.Gate) (Importation, error) {
-	var counts Importation
+	if by == "" {
+		return Importation{}, errors.New("an import needs an actor")
+	}
+	if gate != nil && gate.Actor() != by {
+		return Importation{}, fmt.Errorf("%w: the gate is that of %s, not of %s", policy.ErrRefused, gate.Actor(), by)
+	}
 	data, err := io.ReadAll(io.LimitReader(r, largestImport+1))
 	if err != nil {
-		return counts, err
+		return Importation{}, err
 	}
 	if len(data) > largestImport {
-		return counts, fmt.Errorf("the import is larger than %d MiB; split it at any line", largestImport>>20)
+		return Importation{}, fmt.Errorf("the import is larger than %d MiB; split it at any line", largestImport>>20)
 	}
 	lines := text.Lines(text.Decode(data))
-	granted := map[string]bool{}
+	im := importer{Memory: m, by: by, gate: gate, granted: map[string]bool{}}
 	step := func() *receipt.Receipt {
 		return receipt.Step(by, "memory.import", "", fmt.Sprintf("%d lines", len(lines)))
 	}
 	err = m.apply(ctx, step, func(c *change) error {
-		counts = Importation{}
 		records, err := parseImport(lines)
 		if err != nil {
 			return err
 		}
-		kept := map[string]bool{}
-		for _, in := range records {
-			present, err := m.journal.Records(ctx, in.header.Schema, journal.Filter{IDs: []string{in.header.ID}})
-			if err != nil {
-				return err
-			}
-			if len(present) > 0 {
-				counts.Present++
-				continue
-			}
-			in.header.Version = 0
-			c.entries = append(c.entries, in.entry)
-			p, isProposal := in.entry.(*Proposal)
-			if !isProposal || !p.State.Remembered() {
-				counts.Others++
-				continue
-			}
-			if kept[p.ID], err = m.mayKeep(ctx, p, gate, granted); err != nil {
-				return err
-			}
-			if kept[p.ID] {
-				counts.Facts++
-				continue
-			}
-			counts.Proposals++
-			p.Imported = &Imported{By: by, Lifecycle: p.Lifecycle, Decision: p.Decision}
-			p.Lifecycle, p.Decision, p.Proposers = belief.Lifecycle{}, nil, append(p.Proposers, by)
-			if err := p.Move(belief.Proposed, c.receipt, m.journal.Now()); err != nil {
-				return err
-			}
-			p.updateStatus()
-		}
-		for _, e := range c.entries {
-			demote(e, by, kept, c.receipt)
-		}
-		return nil
+		return im.take(ctx, c, records)
 	})
-	return counts, err
+	if err != nil {
+		return Importation{}, err
+	}
+	return im.counts, nil
 }
 
-func (m *Memory) mayKeep(ctx context.Context, p *Proposal, gate *policy.Gate, granted map[string]bool) (bool, error) {
-	if gate == nil || len(p.support()) == 0 && p.Kind != KindCleanup {
+// importer decides what becomes of each imported record.
+type importer struct {
+	*Memory
+	by   journal.Actor
+	gate *policy.Gate
+	// granted outlasts an attempt, so that the gate is asked once for each fact.
+	granted map[string]bool
+
+	counts Importation
+	// topics gains the facts that are kept, and disputed maps a fact to the
+	// contradiction in which it arrives.
+	topics   map[string]*topic
+	disputed map[string]string
+	kept     map[string]bool
+}
+
+func (im *importer) take(ctx context.Context, c *change, records []incoming) error {
+	im.counts, im.topics, im.disputed, im.kept = Importation{}, map[string]*topic{}, map[string]string{}, map[string]bool{}
+	for _, in := range records {
+		present, err := im.journal.Records(ctx, in.header.Schema, journal.Filter{IDs: []string{in.header.ID}})
+		if err != nil {
+			return err
+		}
+		if len(present) > 0 {
+			im.counts.Present++
+			continue
+		}
+		in.header.Version = 0
+		c.entries = append(c.entries, in.entry)
+		if d, ok := in.entry.(*belief.Contradiction); ok && d.Status == belief.Open {
+			for _, side := range d.Sides {
+				im.disputed[side.ProposalID] = d.ID
+			}
+		}
+	}
+	for _, e := range c.entries {
+		if p, ok := e.(*Proposal); !ok {
+			im.counts.Others++
+		} else if err := im.takeProposal(ctx, c, p); err != nil {
+			return err
+		}
+	}
+	for _, e := range c.entries {
+		im.demote(c, e)
+	}
+	locked := map[string]bool{}
+	for _, t := range im.topics {
+		if !locked[t.lock.ID] {
+			locked[t.lock.ID], c.entries = true, append(c.entries, t.lock)
+		}
+	}
+	return nil
+}
+
+func (im *importer) takeProposal(ctx context.Context, c *change, p *Proposal) (err error) {
+	if p.Status == Approved && p.State.Remembered() {
+		if im.kept[p.ID], err = im.mayKeep(ctx, p); err != nil || im.kept[p.ID] {
+			im.counts.Facts++
+			return err
+		}
+		past := p.Lifecycle
+		if p.Imported != nil {
+			past.History = slices.Concat(p.Imported.History, past.History)
+		}
+		p.Imported, p.Lifecycle, p.Decision = &Imported{By: im.by, Lifecycle: past, Decision: p.Decision}, belief.Lifecycle{}, nil
+		if err := p.Move(belief.Proposed, &receipt.Receipt{Header: c.receipt.Header, Actor: im.by, Reason: "imported"}, im.journal.Now()); err != nil {
+			return err
+		}
+		p.updateStatus()
+		im.counts.Proposals++
+	} else {
+		im.counts.Others++
+	}
+	if p.Status != Pending {
+		return nil
+	}
+	// A file can name any proposer and quote anybody, so the claim is also the importer's own.
+	if (!im.by.IsUser() || im.opts.TwoPeople) && !slices.ContainsFunc(p.Proposers, im.by.Is) {
+		p.Proposers = append(p.Proposers, im.by)
+	}
+	for i, ref := range p.Evidence {
+		if ref.Kind == evidence.KindUserInstruction && !im.by.IsUser() {
+			p.Evidence[i].Kind = evidence.KindRunnerOutput
+		}
+	}
+	return nil
+}
+
+func (im *importer) mayKeep(ctx context.Context, p *Proposal) (keep bool, err error) {
+	if im.gate == nil || len(p.support()) == 0 && p.Kind != KindCleanup {
 		return false, nil
 	}
-	t, err := m.readTopic(ctx, p)
-	if err != nil || slices.ContainsFunc(t.claims, (*Proposal).Remembered) {
-		return false, err
+	key := string(p.Kind) + p.topic()
+	t := im.topics[key]
+	if t == nil {
+		if t, err = im.readTopic(ctx, p); err != nil {
+			return false, err
+		}
+		im.topics[key] = t
 	}
-	if _, asked := granted[p.ID]; !asked {
-		d, err := gate.Decide(ctx, policy.Action{Capability: policy.MemoryWrite, Target: p.Entity})
+	if p.Remembered() && slices.ContainsFunc(t.claims, func(o *Proposal) bool {
+		announced := im.disputed[p.ID] != "" && im.disputed[p.ID] == im.disputed[o.ID]
+		return o.Remembered() && (p.repeats(o) || im.Contradicts(p, o) && !announced)
+	}) {
+		return false, nil
+	}
+	if _, asked := im.granted[p.ID]; !asked {
+		d, err := im.gate.Decide(ctx, policy.Action{Capability: policy.MemoryWrite, Target: p.Entity})
 		if err != nil {
 			return false, err
 		}
-		granted[p.ID] = d.Allowed()
+		im.granted[p.ID] = d.Allowed()
 	}
-	return granted[p.ID], nil
+	if im.granted[p.ID] {
+		t.claims = append(t.claims, p)
+	}
+	return im.granted[p.ID], nil
 }
 
 // demote keeps imported knowledge from having more say than its importer.
-func demote(e journal.Entry, by journal.Actor, kept map[string]bool, r *receipt.Receipt) {
+func (im *importer) demote(c *change, e journal.Entry) {
 	switch item := e.(type) {
 	case *belief.DeadEnd:
-		if item.Status == belief.Open && !by.IsUser() {
+		if item.Status == belief.Open && !im.by.IsUser() {
 			item.Status = belief.Offered
 		}
 	case *belief.Contradiction:
-		if item.Status == belief.Open && slices.ContainsFunc(item.Sides, func(s belief.Side) bool { return !kept[s.ProposalID] }) {
-			item.Status = belief.Expired
-			item.Closing = &belief.Closing{By: by, Text: "its facts were imported as proposals", At: item.CreatedAt, ReceiptID: r.ID}
+		if item.Status != belief.Open {
+			return
 		}
-	}
-}
-
-func parseImport(lines []string) ([]incoming, error) {
-	var records []incoming
-	seen := map[string]int{}
-	for i, line := range lines {
-		if strings.TrimSpace(line) == "" {
-			continue
+		if left := slices.DeleteFunc(slices.Clone(item.Sides), func(s belief.Side) bool { return !im.kept[s.ProposalID] }); len(left) > 1 {
+			item.Sides = left
+			c.entries = append(c.entries, askAdjudication(item))
+			return
 		}
-		in, err := parseLine(line)
-		if err == nil && seen[in.header.ID] > 0 {
-			err = fmt.Errorf("%s is also on line %d", in.header.ID, seen[in.header.ID])
-		}
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", i+1, err)
-		}
-		seen[in.header.ID] = i + 1
-		records = append(records, in)
+		item.Status = belief.Expired
+		item.Closing = &belief.Closing{By: im.by, Text: "its facts were imported as proposals", At: im.journal.Now(), ReceiptID: c.receipt.ID}
 	}
-	return records, nil
-}
-
-func parseLine(line string) (incoming, error) {
-	var header journal.Header
-	if err := json.Unmarshal([]byte(line), &header); err != nil {
-		return incoming{}, fmt.Errorf("not a JSON record: %w", err)
-	}
-	kinds := portable()
-	i := slices.IndexFunc(kinds, func(e journal.Entry) bool { return e.Label().Schema == header.Schema })
-	if i < 0 {
-		return incoming{}, fmt.Errorf("the schema %q is not part of a memory export", header.Schema)
-	}
-	if header.ID == "" {
-		return incoming{}, errors.New("the record has no id")
-	}
-	decoder := json.NewDecoder(strings.NewReader(line))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(kinds[i]); err != nil {
-		return incoming{}, err
-	}
-	in := incoming{entry: kinds[i], header: journal.HeaderOf(kinds[i])}
-	switch record := in.entry.(type) {
-	case *Proposal:
-		if record.State != record.Latest().To || !validHistory(record.History) {
-			return in, fmt.Errorf("the history of %s does not lead to the state %q", record.ID, record.State)
-		}
-		record.updateStatus()
-		return in, record.check()
-	case *belief.Contradiction:
-		if len(record.Sides) < 2 {
-			return in, fmt.Errorf("%s has fewer than two sides", record.ID)
-		}
-	}
-	return in, nil
-}
-
-func validHistory(steps []belief.Step) bool {
-	var state belief.State
-	for _, step := range steps {
-		if !state.CanMove(step.To) {
-			return false
-		}
-		state = step.To
-	}
-	return state != ""
 }
