@@ -21,7 +21,9 @@ const (
 )
 
 // Public reports whether people outside the team read what goes there.
-func (d Destination) Public() bool { return d == ToPublicDocs || d == ToComments || d == ToReleaseNotes }
+func (d Destination) Public() bool {
+	return d == ToPublicDocs || d == ToComments || d == ToReleaseNotes
+}
 
 // Placement says where a piece of text may go.
 type Placement struct {
@@ -51,10 +53,7 @@ func (c Classes) Place(text string) Placement {
 // Leaks returns the internal labels in text that is to be written to a path, if
 // that path is public.
 func (c Classes) Leaks(path, text string) []string {
-	if len(c.InternalLabels) == 0 {
-		return nil
-	}
-	if class := c.Of(path); class != ClassPublicDocs && class != ClassRelease {
+	if len(c.InternalLabels) == 0 || !c.public(path) {
 		return nil
 	}
 	return c.Place(text).Labels

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/policy/receipt"
@@ -18,7 +19,8 @@ var ErrExhausted = errors.New("budget exhausted")
 type Resource string
 
 // The resources. All count over the whole task, except that ContextTokens
-// limits each prompt and Workers the runs that are open at one time.
+// limits each prompt and Workers the runs that are open at one time. Seconds
+// pass while any of the task's gates is in use.
 const (
 	ContextTokens Resource = "context_tokens"
 	SpendUSD      Resource = "spend_usd"
@@ -58,10 +60,16 @@ func (b Budgets) Check() error {
 type Account struct {
 	journal.Header
 	Used Budgets `json:"used"`
-	// Unpriced marks model use whose cost nobody could tell, and Estimated a
-	// cost that came from a price table.
+	// Active is set once an agent has been at work, and Priced once some cost of
+	// that is known. Unpriced marks model use whose cost nobody could tell, and
+	// Estimated a cost that came from a price table.
+	Active    bool `json:"active,omitempty"`
+	Priced    bool `json:"priced,omitempty"`
 	Unpriced  bool `json:"unpriced,omitempty"`
 	Estimated bool `json:"estimated,omitempty"`
+	// Timed lists the start and end of the latest periods that are counted in
+	// [Seconds], so that time which several runs share counts once.
+	Timed [][2]time.Time `json:"timed,omitempty"`
 
 	limits Budgets
 }
@@ -91,14 +99,52 @@ func (a *Account) Take(use Budgets) error {
 		limit, limited := a.limits[resource]
 		amount, asked := use[resource]
 		metered := resource == SpendUSD || resource == Seconds
-		if limited && asked && amount >= 0 && (a.Used[resource]+amount > limit || metered && a.Used[resource] >= limit) {
+		switch {
+		case !limited || !asked || amount < 0:
+		case resource == ContextTokens:
+			if amount > limit {
+				return fmt.Errorf("%w: %s: a prompt of %g is over the limit of %g", ErrExhausted, resource, amount, limit)
+			}
+		case a.Used[resource]+amount > limit || metered && a.Used[resource] >= limit:
 			return fmt.Errorf("%w: %s", ErrExhausted, a.balance(resource))
 		}
 	}
 	for resource, amount := range use {
-		a.Used[resource] = max(0, a.Used[resource]+amount)
+		if resource == ContextTokens {
+			delete(a.Used, resource)
+		}
+		a.add(resource, amount)
 	}
 	return nil
+}
+
+// add rounds to billionths, so that ten dimes make a dollar.
+func (a *Account) add(resource Resource, amount float64) {
+	a.Used[resource] = max(0, math.Round((a.Used[resource]+amount)*1e9)/1e9)
+}
+
+// pass counts whatever part of a period is not yet counted.
+func (a *Account) pass(from, to time.Time) {
+	const remembered = 8
+	if _, limited := a.limits[Seconds]; !limited || !to.After(from) {
+		return
+	}
+	var counted time.Duration
+	a.Timed = slices.DeleteFunc(a.Timed, func(period [2]time.Time) bool {
+		if period[1].Before(from) || period[0].After(to) {
+			return false
+		}
+		counted += period[1].Sub(period[0])
+		if period[0].Before(from) {
+			from = period[0]
+		}
+		if period[1].After(to) {
+			to = period[1]
+		}
+		return true
+	})
+	a.add(Seconds, (to.Sub(from) - counted).Seconds())
+	a.Timed = append(a.Timed[max(0, len(a.Timed)-remembered+1):], [2]time.Time{from, to})
 }
 
 // Balances returns the state of each budget that has a limit.
@@ -117,7 +163,7 @@ func (a *Account) balance(resource Resource) receipt.Balance {
 	b := receipt.Balance{Resource: string(resource), Limit: a.limits[resource], Used: &used}
 	if resource == SpendUSD {
 		b.Estimated = a.Estimated
-		if a.Unpriced && used < b.Limit {
+		if (a.Unpriced || a.Active && !a.Priced) && used < b.Limit {
 			b.Used = nil
 		}
 	}
@@ -133,6 +179,8 @@ type Usage struct {
 	CostUSD *float64 `json:"cost_usd,omitempty"`
 }
 
+func (u Usage) consumed() bool { return u.InputTokens > 0 || u.OutputTokens > 0 || u.CostUSD != nil }
+
 // Price is what a model charges, in US dollars for a million tokens.
 type Price struct{ Input, Output float64 }
 
@@ -142,10 +190,15 @@ type Prices map[string]Price
 // Cost returns what some use cost: as reported, or else as estimated from the
 // table, or else nil.
 func (p Prices) Cost(u Usage) (usd *float64, estimated bool) {
-	price, listed := p[u.Model]
-	if u.CostUSD != nil || !listed {
+	possible := func(usd float64) bool { return usd >= 0 && usd < 1e12 }
+	if u.CostUSD != nil && possible(*u.CostUSD) {
 		return u.CostUSD, false
 	}
-	cost := (price.Input*float64(u.InputTokens) + price.Output*float64(u.OutputTokens)) / 1e6
+	price, listed := p[u.Model]
+	in, out := max(0, u.InputTokens), max(0, u.OutputTokens)
+	cost := (price.Input*float64(in) + price.Output*float64(out)) / 1e6
+	if !listed || in == 0 && out == 0 || !possible(cost) {
+		return nil, false
+	}
 	return &cost, true
 }

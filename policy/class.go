@@ -58,8 +58,10 @@ func (c Classes) Check() error {
 		if !slices.Contains(classOrder(), class) {
 			return fmt.Errorf("unknown class %q: the classes are %v", class, classOrder())
 		}
-		if i := slices.IndexFunc(globs, func(g string) bool { return !doublestar.ValidatePattern(g) }); i >= 0 {
-			return fmt.Errorf("class %s has the malformed glob %q", class, globs[i])
+		for _, glob := range globs {
+			if err := checkPathGlob(glob); err != nil {
+				return fmt.Errorf("class %s, %q: %w", class, glob, err)
+			}
 		}
 	}
 	if slices.ContainsFunc(c.InternalLabels, func(l string) bool { return strings.Trim(l, "* ") == "" }) {
@@ -71,7 +73,7 @@ func (c Classes) Check() error {
 // Of returns the class of a slash-separated path below the root.
 func (c Classes) Of(path string) Class {
 	for _, class := range classOrder() {
-		if matchesAny(c.Paths[class], path) {
+		if c.declares(class, path) {
 			return class
 		}
 	}
@@ -84,39 +86,20 @@ func (c Classes) Of(path string) Class {
 	return ClassPublicDocs
 }
 
+// declares reports whether a class's globs cover a path. Its rule then holds,
+// even if another class takes precedence.
+func (c Classes) declares(class Class, path string) bool { return matchesAny(c.Paths[class], path) }
+
+// public reports whether people outside the team read a file.
+func (c Classes) public(path string) bool {
+	class := c.Of(path)
+	return class == ClassPublicDocs || class == ClassRelease
+}
+
 // matchesAny reports whether a glob covers a path or a folder above it. It
 // ignores letter case, as some disks do, and so serves only to restrict.
 func matchesAny(globs []string, path string) bool {
-	path = strings.ToLower(path)
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		glob = strings.ToLower(strings.Trim(strings.TrimPrefix(glob, "./"), "/"))
-		return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
+		return glob != "" && doublestar.MatchUnvalidated(foldName(wholeGlob(glob)), foldName(path))
 	})
-}
-
-// publishes reports whether a command's words make a release.
-func publishes(words []string) bool {
-	if len(words) < 2 {
-		return false
-	}
-	has := func(wanted ...string) bool {
-		return slices.ContainsFunc(words[1:], func(w string) bool { return slices.Contains(wanted, w) })
-	}
-	switch words[0] {
-	case "git":
-		return has("push") && (has("--tags", "--follow-tags", "--mirror", "tag") ||
-			slices.ContainsFunc(words, func(w string) bool { return strings.Contains(w, "refs/tags/") })) ||
-			has("tag") && !has("commit", "push", "-l", "--list", "-v", "--verify") && words[len(words)-1] != "tag"
-	case "gh":
-		return words[1] == "release" && has("create", "upload", "edit", "delete")
-	case "npm", "pnpm", "yarn", "bun", "cargo", "poetry", "uv", "flit", "hatch":
-		return has("publish") && !has("--dry-run")
-	case "twine":
-		return has("upload")
-	case "gem":
-		return has("push")
-	case "goreleaser":
-		return has("release", "publish") && !has("--snapshot")
-	}
-	return false
 }

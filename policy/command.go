@@ -54,6 +54,10 @@ func (j *judge) step(s *shell.Step) (spelled bool) {
 	}
 	if s.Publishes > 0 {
 		j.use(GitHubWrite)
+		j.d.hostWrites++
+	}
+	if !s.Safe && makesRelease(s.Args) {
+		j.d.releases = true
 	}
 	local := !s.Network && !s.Elevated
 	if s.Vague {

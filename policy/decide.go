@@ -15,10 +15,21 @@ import (
 // Decide judges an action. It looks paths up but changes nothing, and is safe
 // for concurrent use.
 func (e *Envelope) Decide(ws Workspace, a Action, now time.Time) Decision {
-	return e.decideOn(new(shell.Disk), ws, a, now)
+	return e.assess(new(shell.Disk), ws, a, now).Decision
 }
 
-func (e *Envelope) decideOn(disk *shell.Disk, ws Workspace, a Action, now time.Time) Decision {
+// assessment is a decision, with what else a [Gate] must know of the action.
+type assessment struct {
+	Decision
+	// reached is Writes, and what lies in the folders among them.
+	reached []string
+	// hostWrites counts a command's writes to a code host.
+	hostWrites int
+	// releases marks a command that tags or publishes a version.
+	releases bool
+}
+
+func (e *Envelope) assess(disk *shell.Disk, ws Workspace, a Action, now time.Time) assessment {
 	j := judge{env: e, now: now, disk: disk}
 	j.use(a.Capability)
 	switch a.Capability {
@@ -38,7 +49,7 @@ func (e *Envelope) decideOn(disk *shell.Disk, ws Workspace, a Action, now time.T
 	default:
 		j.named(a)
 	}
-	return j.decision()
+	return j.conclude()
 }
 
 // DecideChange judges a path, relative to the root, that was found changed
@@ -52,7 +63,7 @@ func (e *Envelope) DecideChange(name string, now time.Time) Decision {
 	if !j.guardName(name) {
 		j.authorizeWrite(at, false)
 	}
-	return j.decision()
+	return j.conclude().Decision
 }
 
 // weight orders what the parts of an action come to. The heaviest decides.
@@ -79,7 +90,7 @@ type judge struct {
 	// immutable holds the envelope's globs, folded, once a write needs them.
 	immutable []string
 
-	d      Decision
+	d      assessment
 	weight weight
 	// hopeless is set once no grant could allow the action.
 	hopeless bool
@@ -104,7 +115,11 @@ func (j *judge) forbid(rule Rule, reason string) {
 
 func (j *judge) granted(g *Grant) {
 	if j.weight < weightGranted {
-		j.note(weightGranted, RuleGrant, "Granted by "+g.String()+".")
+		reason := "Granted by " + g.String()
+		if g.Approver != "" {
+			reason += ", which " + string(g.Approver) + " approved"
+		}
+		j.note(weightGranted, RuleGrant, reason+".")
 	}
 }
 
@@ -153,7 +168,7 @@ func (j *judge) unknowable(doubt shell.Doubt) {
 		" beforehand, so no grant applies. Spell out the programs and paths, in separate calls if one depends on another.")
 }
 
-func (j *judge) decision() Decision {
+func (j *judge) conclude() assessment {
 	d := j.d
 	switch {
 	case j.weight == weightFree:
@@ -169,7 +184,11 @@ func (j *judge) decision() Decision {
 		d.Needs = nil
 	}
 	slices.Sort(d.Writes)
-	d.Writes = slices.Compact(d.Writes)
+	if d.Writes = slices.Compact(d.Writes); d.reached == nil {
+		d.reached = d.Writes
+	} else {
+		d.reached = slices.Concat(d.Writes, d.reached)
+	}
 	return d
 }
 

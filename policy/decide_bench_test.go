@@ -28,12 +28,12 @@ func BenchmarkDecide(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			action, disk := Action{Capability: ShellExecute, Target: c.command}, new(shell.Disk)
-			require.True(b, s.env.decideOn(disk, s.ws, action, decideNow).Allowed())
+			require.True(b, s.env.assess(disk, s.ws, action, decideNow).Allowed())
 			var spent [3]time.Duration
 			for b.Loop() {
 				for i, work := range [...]func(){
 					func() { _, _ = syntax.NewParser().Parse(strings.NewReader(c.command), "") },
-					func() { s.env.decideOn(disk, s.ws, action, decideNow) },
+					func() { s.env.assess(disk, s.ws, action, decideNow) },
 					func() { s.env.Decide(s.ws, action, decideNow) },
 				} {
 					start := time.Now()

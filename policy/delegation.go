@@ -125,15 +125,13 @@ func Resolve(ctx context.Context, l *receipt.Ledger, id string, a Answer) (*Dele
 	return d, err
 }
 
-// fingerprint identifies what an action does, whichever tool does it. A write is
-// known by the path that it reaches, so a link that is pointed elsewhere after
-// the approval makes a new question.
-func fingerprint(a Action, d Decision) string {
-	parts := []string{string(a.Capability), a.Target, a.Dir, a.Glob}
-	if a.Capability == RepoWrite && len(d.Writes) > 0 {
-		parts = parts[:1]
-	}
-	return evidence.Digest(strings.Join(append(parts, d.Writes...), "\x00"))
+func digestOf(parts ...string) string { return evidence.Digest(fmt.Sprintf("%q", parts)) }
+
+// derivedID returns the ID of a record that must be stored only once, however
+// many writers make it.
+func derivedID(prefix string, parts ...string) string {
+	_, sum, _ := strings.Cut(digestOf(parts...), ":")
+	return prefix + "_" + sum[:20]
 }
 
 func (d *Delegation) lasting() bool {

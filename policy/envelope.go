@@ -32,7 +32,8 @@ type Envelope struct {
 	// Secrets lists globs of files that need a grant to read, beside the
 	// built-in ones.
 	Secrets []string `json:"secrets,omitempty"`
-	// Budgets and Classes are enforced by a [Gate], not by [Envelope.Decide].
+	// Budgets and Classes are enforced by a [Gate]. [Envelope.Decide] knows only
+	// that decisions and audit artifacts are immutable.
 	Budgets Budgets `json:"budgets,omitzero"`
 	Classes Classes `json:"classes,omitzero"`
 }
@@ -40,10 +41,10 @@ type Envelope struct {
 // Label implements [journal.Entry].
 func (e *Envelope) Label() journal.Label { return journal.Label{Schema: "craik.policy_envelope"} }
 
-// Check names each profile, glob and pattern that is not valid. An empty
-// profile is [Strict].
+// Check names each profile, glob, pattern, budget and class that is not valid.
+// An empty profile is [Strict].
 func (e *Envelope) Check() error {
-	var errs []error
+	errs := []error{e.Budgets.Check(), e.Classes.Check()}
 	switch e.Profile {
 	case "", Strict, Automation, TrustedLocal:
 	default:

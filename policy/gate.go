@@ -69,7 +69,8 @@ type Gate struct {
 	// stopped ends, with the cause, when the run must.
 	stopped context.Context
 	stop    context.CancelCauseFunc
-	asking  sync.Mutex
+	// asking holds a token while a person is being asked.
+	asking chan struct{}
 
 	// accounting orders this process's uses of the task's account, and guards
 	// clock: the time up to which the run has been charged.
@@ -78,14 +79,15 @@ type Gate struct {
 }
 
 // NewGate returns a gate for an envelope, which must not be changed afterwards.
-// opts may be nil.
+// Gates whose envelopes have the same TaskID share budgets and approvals, in any
+// process. It reads nothing from the store. opts may be nil.
 func NewGate(l *receipt.Ledger, e *Envelope, ws Workspace, opts *GateOptions) (*Gate, error) {
-	g := &Gate{ledger: l, envelope: e, workspace: ws, clock: l.Journal().Now()}
+	g := &Gate{ledger: l, envelope: e, workspace: ws, clock: l.Journal().Now(), asking: make(chan struct{}, 1)}
 	if opts != nil {
 		g.opts = *opts
 	}
 	g.opts.Actor = cmp.Or(g.opts.Actor, journal.Agent("unnamed"))
-	if err := errors.Join(e.Check(), e.Budgets.Check(), e.Classes.Check(), g.opts.Trust.Check()); err != nil {
+	if err := errors.Join(e.Check(), g.opts.Trust.Check()); err != nil {
 		return nil, err
 	}
 	if e.Profile == TrustedLocal && !g.opts.Trust.Allows(FailOpen) {
@@ -118,18 +120,25 @@ func (g *Gate) header() journal.Header {
 // decision needs a person it waits for [GateOptions.Ask]. With an error the
 // decision is a denial.
 func (g *Gate) Decide(ctx context.Context, a Action) (Decision, error) {
-	d, waiting, err := g.decide(ctx, a)
-	if err == nil && d.Effect == Ask && g.opts.Ask != nil {
+	r, err := g.decide(ctx, a)
+	for err == nil && r.Effect == Ask {
 		var answered bool
-		if answered, err = g.consult(ctx, waiting); answered && err == nil {
-			// The disk may have changed while the person thought it over.
-			d, _, err = g.decide(ctx, a)
+		if answered, err = g.consult(ctx, r.delegation); !answered {
+			break
 		}
+		// The disk may have changed while the person thought it over, or another
+		// call may have used the approval.
+		r, err = g.decide(ctx, a)
 	}
 	if err != nil {
-		return Decision{Effect: Deny, Rule: RuleGateFailure, Reason: "Craik could not decide and record this action: " + err.Error()}, err
+		r.deny(RuleGateFailure, gateFailure(err))
 	}
-	return d, nil
+	r.Reason = g.ledger.Journal().Redact(r.Reason)
+	return r.Decision, err
+}
+
+func gateFailure(err error) string {
+	return "Craik could not decide and record this action: " + err.Error()
 }
 
 // Require is [Gate.Decide] for a caller that cannot go on without the action.
@@ -145,24 +154,30 @@ func (g *Gate) Require(ctx context.Context, a Action) (Decision, error) {
 // Check returns the decision that [Gate.Decide] would start from. It records
 // nothing and asks nobody, so it allows nothing.
 func (g *Gate) Check(ctx context.Context, a Action) (Decision, error) {
-	d, err := g.judge(ctx, a)
+	judged, err := g.judge(ctx, a)
 	if err != nil {
-		return d, err
+		return judged.Decision, err
 	}
+	return g.foresee(ctx, a, judged)
+}
+
+func (g *Gate) foresee(ctx context.Context, a Action, judged assessment) (Decision, error) {
 	g.accounting.Lock()
 	defer g.accounting.Unlock()
-	r, err := g.rule(ctx, a, d)
+	r, err := g.rule(ctx, a, judged)
+	if err != nil {
+		r.deny(RuleGateFailure, gateFailure(err))
+	}
+	r.Reason = g.ledger.Journal().Redact(r.Reason)
 	return r.Decision, err
 }
 
-func (g *Gate) decide(ctx context.Context, a Action) (Decision, *Delegation, error) {
-	judged, err := g.judge(ctx, a)
-	if err != nil {
-		return Decision{}, nil, err
-	}
-	if judged.Rule == RuleScope {
-		if judged, err = g.proposeScope(ctx, judged); err != nil {
-			return Decision{}, nil, err
+func (g *Gate) decide(ctx context.Context, a Action) (ruling, error) {
+	// A failure of the host's Hold is a denial like another, with a receipt.
+	judged, held := g.judge(ctx, a)
+	if judged.Rule == RuleScope && g.envelope.TaskID != "" {
+		if err := g.proposeScope(ctx, &judged); err != nil {
+			return ruling{}, err
 		}
 	}
 	if len(g.envelope.Budgets) > 0 {
@@ -171,14 +186,14 @@ func (g *Gate) decide(ctx context.Context, a Action) (Decision, *Delegation, err
 	}
 	judged.ReceiptID = journal.NewID("rcpt")
 	var r ruling
-	err = journal.Retry(ctx, func() (err error) {
+	err := journal.Retry(ctx, func() (err error) {
 		if r, err = g.rule(ctx, a, judged); err != nil {
 			return err
 		}
 		return g.record(ctx, a, r)
 	})
 	if err != nil {
-		return Decision{}, nil, err
+		return ruling{}, errors.Join(held, err)
 	}
 	if r.account != nil {
 		g.clock = r.at
@@ -189,12 +204,12 @@ func (g *Gate) decide(ctx context.Context, a Action) (Decision, *Delegation, err
 	if r.delegation != nil && r.delegation.Status == Open {
 		r.Reason += fmt.Sprintf(" It waits for a person, as delegation %s.", r.delegation.ID)
 	}
-	return r.Decision, r.delegation, nil
+	return r, held
 }
 
 func (g *Gate) record(ctx context.Context, a Action, r ruling) error {
 	rec := &receipt.Receipt{
-		Header: g.header(), Actor: g.opts.Actor, Action: string(a.Capability), Target: g.quote(a.Target), Tool: a.Tool,
+		Header: g.header(), Actor: g.opts.Actor, Action: string(a.Capability), Target: g.quote(a.Target), Dir: a.Dir, Glob: a.Glob, Tool: a.Tool,
 		Effect: r.Effect, Rule: string(r.Rule), Reason: r.Reason, FailOpen: r.FailOpen, Writes: r.Writes,
 	}
 	rec.ID = r.ReceiptID
@@ -213,30 +228,6 @@ func (g *Gate) quote(s string) string {
 		return s
 	}
 	return text.Clip(g.ledger.Journal().Redact(s), longestTarget)
-}
-
-// consult puts a delegation to the host, and reports whether it has an answer.
-func (g *Gate) consult(ctx context.Context, d *Delegation) (bool, error) {
-	g.asking.Lock()
-	defer g.asking.Unlock()
-	answered := func() (bool, error) {
-		now, err := journal.Get[Delegation](ctx, g.ledger.Journal(), d.ID)
-		return err == nil && now.Status != Open, err
-	}
-	if done, err := answered(); done || err != nil {
-		return done, err
-	}
-	answer, err := g.opts.Ask(ctx, *d)
-	if err != nil || answer == nil {
-		return false, err
-	}
-	if _, err := Resolve(ctx, g.ledger, d.ID, *answer); err != nil {
-		// Somebody may have answered from another process in the meantime.
-		if done, _ := answered(); !done {
-			return false, err
-		}
-	}
-	return true, nil
 }
 
 // Report adds the outcome of an action that this gate allowed to its receipt.

@@ -6,48 +6,58 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/craik-sdk/craik-go/internal/shell"
 )
 
 // judge applies the envelope, and then the limits that come from the runner,
 // the lock and the classes. These can only narrow what the envelope allows.
-func (g *Gate) judge(ctx context.Context, a Action) (Decision, error) {
+// With an error the assessment is a denial.
+func (g *Gate) judge(ctx context.Context, a Action) (d assessment, err error) {
 	if err := g.Err(); err != nil {
-		return Decision{Effect: Deny, Rule: RuleStopped, Reason: fmt.Sprintf("The run is over (%v). Write your report.", err)}, nil
-	}
-	d := g.envelope.Decide(g.workspace, a, g.ledger.Journal().Now())
-	if !slices.Contains(d.Uses, a.Capability) {
-		d.Uses = append(d.Uses, a.Capability)
-	}
-	if d.Effect == Deny && !d.answerable() {
+		d.deny(RuleStopped, fmt.Sprintf("The run is over (%v). Write your report.", err))
 		return d, nil
 	}
-	for _, limit := range []func(Action, Decision) (Rule, string){g.limitRunner, g.limitWrites, g.limitLabels} {
-		if rule, reason := limit(a, d); rule != "" {
-			return d.denied(rule, reason), nil
+	d = g.envelope.assess(new(shell.Disk), g.workspace, a, g.ledger.Journal().Now())
+	if d.Effect == Deny && !d.answerable() && len(d.Needs) == 0 {
+		return d, nil
+	}
+	for _, limit := range []func(Action, *assessment) (Rule, string){g.limitRunner, g.limitWrites, g.limitLabels, g.limitScope} {
+		if rule, reason := limit(a, &d); rule != "" {
+			d.deny(rule, reason)
+			return d, nil
 		}
 	}
-	if g.opts.Hold != nil && changes(a, d) {
-		if reason, err := g.opts.Hold(ctx); err != nil || reason != "" {
-			return d.denied(RuleHold, reason), err
+	if g.opts.Hold != nil && changes(a, d.Decision) {
+		if reason, err := g.opts.Hold(ctx); err != nil {
+			d.deny(RuleGateFailure, gateFailure(err))
+			return d, err
+		} else if reason != "" {
+			d.deny(RuleHold, reason)
+			return d, nil
 		}
 	}
-	if g.releases(a, d) {
-		d.Effect, d.Rule, d.FailOpen, d.Needs = Ask, RuleSignoff, false, nil
-		d.Reason = "This makes a release, which needs a person's signoff whatever the grants say."
-		if g.envelope.Profile == Automation {
-			d.Effect = Deny
+	if d.releases || slices.ContainsFunc(d.reached, func(p string) bool { return g.envelope.Classes.declares(ClassRelease, p) }) {
+		reason := "This makes a release, which needs a person's signoff whatever the grants say."
+		if !d.Allowed() {
+			reason += " " + d.Reason
+		}
+		d.deny(RuleSignoff, reason)
+		if g.envelope.Profile != Automation {
+			d.Effect = Ask
 		}
 	}
 	return d, nil
 }
 
-func (d Decision) denied(rule Rule, reason string) Decision {
-	return Decision{Effect: Deny, Rule: rule, Reason: reason, Uses: d.Uses, Writes: d.Writes}
+func (d *Decision) deny(rule Rule, reason string) {
+	d.Effect, d.Rule, d.Reason, d.FailOpen, d.Needs = Deny, rule, reason, false, nil
 }
 
 // answerable reports whether a person's approval can let the action run.
 func (d Decision) answerable() bool {
-	if d.Effect == Deny && slices.Contains(d.Uses, MemoryWrite) {
+	// An ungranted fact becomes a proposal, which has a review of its own.
+	if slices.Index(d.Uses, MemoryWrite) == 0 {
 		return false
 	}
 	return d.Effect == Ask || d.Effect == Deny && slices.Contains([]Rule{RuleUngranted, RuleUnknowable, RuleSecretFile, RuleSignoff}, d.Rule)
@@ -64,7 +74,7 @@ func changes(a Action, d Decision) bool {
 	return true
 }
 
-func (g *Gate) limitRunner(_ Action, d Decision) (Rule, string) {
+func (g *Gate) limitRunner(_ Action, d *assessment) (Rule, string) {
 	for _, c := range d.Uses {
 		if slices.Contains(g.opts.Unsupported, c) {
 			return RuleUnsupported, fmt.Sprintf("This runner does not support %s. Do the work another way, or report that it is blocked.", c)
@@ -76,62 +86,51 @@ func (g *Gate) limitRunner(_ Action, d Decision) (Rule, string) {
 	return "", ""
 }
 
-func (g *Gate) limitWrites(_ Action, d Decision) (Rule, string) {
-	for _, p := range d.Writes {
-		switch class := g.envelope.Classes.Of(p); {
-		case class == ClassDecision || class == ClassAudit:
-			return RuleImmutable, fmt.Sprintf("%s is of class %s, which is immutable. Propose the change in your report.", p, class)
-		case class == ClassReview && !g.opts.Trust.Allows(ReviewApprove):
-			return RuleClass, p + " is a review, and this runner is not trusted to approve work."
-		case class == ClassMemoryUpdate && !g.envelope.Decide(g.workspace, Action{Capability: MemoryWrite, Target: p}, g.ledger.Journal().Now()).Allowed():
-			return RuleClass, p + " updates memory, which needs a memory.write grant. Propose the fact instead."
-		case g.opts.Intent.Excludes(p):
-			return RuleScope, p + " is excluded from this task."
+func (g *Gate) limitWrites(_ Action, d *assessment) (Rule, string) {
+	classes := g.envelope.Classes
+	for _, p := range d.reached {
+		if !g.opts.Trust.Allows(ReviewApprove) && classes.declares(ClassReview, p) {
+			return RuleClass, excerpted(p) + " is a review, and this runner is not trusted to approve work."
+		}
+		if classes.declares(ClassMemoryUpdate, p) {
+			fact := Action{Capability: MemoryWrite, Target: p}
+			if !g.opts.Trust.Allows(MemoryWrite) || !g.envelope.Decide(g.workspace, fact, g.ledger.Journal().Now()).Allowed() {
+				return RuleClass, excerpted(p) + " updates memory, which needs a memory.write grant. Propose the fact instead."
+			}
+			if !slices.Contains(d.Uses, MemoryWrite) {
+				d.Uses = append(d.Uses, MemoryWrite)
+			}
 		}
 	}
 	return "", ""
 }
 
-func (g *Gate) limitLabels(a Action, d Decision) (Rule, string) {
+func (g *Gate) limitLabels(a Action, d *assessment) (Rule, string) {
 	classes := g.envelope.Classes
 	if len(classes.InternalLabels) == 0 {
+		return "", ""
+	}
+	where := "GitHub"
+	if i := slices.IndexFunc(d.Writes, classes.public); i >= 0 {
+		where = excerpted(d.Writes[i])
+	} else if !slices.Contains(d.Uses, GitHubWrite) {
 		return "", ""
 	}
 	written := a.Content
 	if a.Capability != RepoWrite {
 		written += "\n" + a.Target
 	}
-	refusal := func(labels []string, where string) (Rule, string) {
+	if labels := classes.Place(written).Labels; len(labels) > 0 {
 		return RuleBoundary, fmt.Sprintf("%s is public, and %q is an internal label. Say it without the label.", where, labels[0])
-	}
-	for _, p := range d.Writes {
-		if labels := classes.Leaks(p, written); len(labels) > 0 {
-			return refusal(labels, p)
-		}
-	}
-	if labels := classes.Place(written).Labels; len(labels) > 0 && slices.Contains(d.Uses, GitHubWrite) {
-		return refusal(labels, "GitHub")
 	}
 	return "", ""
 }
 
-func (g *Gate) releases(a Action, d Decision) bool {
-	if slices.ContainsFunc(d.Writes, func(p string) bool { return g.envelope.Classes.Of(p) == ClassRelease }) {
-		return true
+func (g *Gate) limitScope(_ Action, d *assessment) (Rule, string) {
+	if i := slices.IndexFunc(d.reached, g.opts.Intent.Excludes); i >= 0 {
+		return RuleScope, excerpted(d.reached[i]) + " is excluded from this task."
 	}
-	if a.Capability != ShellExecute || d.Rule == RuleDefault {
-		return false
-	}
-	// What the command would need with no grants at all is a list of its parts,
-	// unwrapped and unquoted.
-	return slices.ContainsFunc(g.needs(a), func(need Grant) bool {
-		words := strings.Fields(need.Target)
-		if need.Capability != ShellExecute || len(words) == 0 {
-			return false
-		}
-		words[0] = path.Base(words[0])
-		return publishes(words)
-	})
+	return "", ""
 }
 
 // needs returns the narrowest grants that would allow an action by themselves.
@@ -140,8 +139,17 @@ func (g *Gate) needs(a Action) []Grant {
 }
 
 // proposeScope turns a write that the lock excludes into a proposal.
-func (g *Gate) proposeScope(ctx context.Context, d Decision) (Decision, error) {
-	paths := slices.DeleteFunc(slices.Clone(d.Writes), func(p string) bool { return !g.opts.Intent.Excludes(p) })
+func (g *Gate) proposeScope(ctx context.Context, d *assessment) error {
+	var paths []string
+	excluded := map[string]bool{}
+	for _, p := range slices.Sorted(slices.Values(d.reached)) {
+		if !excluded[p] && g.opts.Intent.Excludes(p) {
+			// A folder stands for what is in it.
+			if excluded[p] = true; !excluded[path.Dir(p)] {
+				paths = append(paths, p)
+			}
+		}
+	}
 	s, err := ProposeScope(ctx, g.ledger, ScopeChange{
 		Header: g.header(), Proposer: g.opts.Actor, Paths: paths,
 		Change:      "Change " + strings.Join(paths, ", "),
@@ -152,5 +160,5 @@ func (g *Gate) proposeScope(ctx context.Context, d Decision) (Decision, error) {
 	if err == nil {
 		d.Reason += fmt.Sprintf(" Scope change %s is %s. Go on with the rest of the task.", s.ID, s.Status)
 	}
-	return d, err
+	return err
 }

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 // ruling is a decision once the task's stored state, its delegations and its
 // account, has had its say, with the changes to that state that go with it.
 type ruling struct {
-	Decision
+	assessment
 	at         time.Time
 	delegation *Delegation
 	account    *Account
@@ -23,12 +22,17 @@ type ruling struct {
 	ends error
 }
 
-func (g *Gate) rule(ctx context.Context, a Action, d Decision) (ruling, error) {
-	r := ruling{Decision: d, at: g.ledger.Journal().Now()}
-	use := Budgets{}
-	if d.answerable() {
-		if err := g.delegate(ctx, a, &r, use); err != nil {
+// rule needs g.accounting if the task has budgets.
+func (g *Gate) rule(ctx context.Context, a Action, judged assessment) (ruling, error) {
+	r := ruling{assessment: judged, at: g.ledger.Journal().Now()}
+	var use Budgets
+	if judged.answerable() {
+		asked, err := g.delegate(ctx, a, &r)
+		if err != nil {
 			return r, err
+		}
+		if asked {
+			use = Budgets{Approvals: 1}
 		}
 	}
 	if len(g.envelope.Budgets) == 0 {
@@ -39,14 +43,13 @@ func (g *Gate) rule(ctx context.Context, a Action, d Decision) (ruling, error) {
 		use = r.counted()
 	}
 	var err error
-	if r.account, err = ReadAccount(ctx, g.ledger.Journal(), g.envelope); err != nil {
+	if r.account, err = g.account(ctx, r.at); err != nil {
 		return r, err
 	}
-	r.account.Used[Seconds] += max(0, r.at.Sub(g.clock).Seconds())
+	r.account.Active = true
 	if err := r.account.Take(use); err != nil {
-		id := r.ReceiptID
-		r.Decision = r.denied(RuleBudget, fmt.Sprintf("The task's %v. The run ends here.", err))
-		r.ReceiptID, r.delegation, r.changed, r.ends = id, nil, nil, err
+		r.deny(RuleBudget, overBudget(err))
+		r.delegation, r.changed, r.ends = nil, nil, err
 	}
 	r.changed = append(r.changed, r.account)
 	return r, nil
@@ -54,28 +57,33 @@ func (g *Gate) rule(ctx context.Context, a Action, d Decision) (ruling, error) {
 
 // counted returns what an action takes from the budgets. It takes no time or
 // money itself, but cannot start once they are gone.
-func (d Decision) counted() Budgets {
+func (d *assessment) counted() Budgets {
 	use := Budgets{SpendUSD: 0, Seconds: 0}
-	for capability, resource := range map[Capability]Resource{ShellExecute: ShellCommands, GitHubWrite: GitHubWrites, MemoryWrite: MemoryWrites} {
-		if slices.Contains(d.Uses, capability) {
-			use[resource] = 1
+	for _, c := range d.Uses {
+		switch c {
+		case ShellExecute:
+			use[ShellCommands] = 1
+		case GitHubWrite:
+			use[GitHubWrites] = float64(max(1, d.hostWrites))
+		case MemoryWrite:
+			use[MemoryWrites] = 1
 		}
 	}
 	return use
 }
 
-// delegate applies what a person has said about this action, or asks.
-func (g *Gate) delegate(ctx context.Context, a Action, r *ruling, use Budgets) error {
-	id := fingerprint(a, r.Decision)
-	known, err := journal.Last[Delegation](ctx, g.ledger.Journal(), journal.Filter{TaskID: g.envelope.TaskID, Key: id})
+// delegate applies what a person has said about this action, or asks, which it
+// reports.
+func (g *Gate) delegate(ctx context.Context, a Action, r *ruling) (asked bool, err error) {
+	fingerprint := g.fingerprint(a, r.Decision)
+	last, err := journal.Last[Delegation](ctx, g.ledger.Journal(), journal.Filter{Key: fingerprint})
 	if err != nil {
-		return err
+		return false, err
 	}
-	if known != nil && (known.TaskID != g.envelope.TaskID || known.UsedBy != "") {
-		known = nil
+	if last != nil && last.UsedBy == "" {
+		r.delegation = last
 	}
-	r.delegation = known
-	switch {
+	switch known := r.delegation; {
 	case known != nil && known.Status == Approved:
 		r.Effect, r.Rule, r.Needs = Allow, RuleAnswer, nil
 		r.Reason = fmt.Sprintf("%s approved it in delegation %s.", known.Answer.By, known.ID)
@@ -83,107 +91,58 @@ func (g *Gate) delegate(ctx context.Context, a Action, r *ruling, use Budgets) e
 			known.UsedBy = r.ReceiptID
 			r.changed = append(r.changed, known)
 		}
-		return nil
+		return false, nil
 	case known != nil && known.Status == Denied:
-		r.Effect, r.Rule, r.Needs = Deny, RuleAnswer, nil
-		r.Reason = strings.TrimSpace(fmt.Sprintf("%s declined it; do not try it another way. %s", known.Answer.By, known.Answer.Text))
-		return nil
+		r.deny(RuleAnswer, strings.TrimSpace(fmt.Sprintf("%s declined it; do not try it another way. %s", known.Answer.By, known.Answer.Text)))
+		return false, nil
 	case r.Effect == Deny:
-		r.ends = fmt.Errorf("%w: %s %s is not granted", ErrStopped, a.Capability, g.quote(a.Target))
+		r.ends = fmt.Errorf("%w: %s %s is not granted", ErrStopped, a.Capability, excerpted(g.ledger.Journal().Redact(a.Target)))
 		// No grant can stand in for a signoff, so even a run that asks nobody
 		// leaves that question behind.
 		if r.Rule != RuleSignoff {
-			return nil
+			return false, nil
 		}
 	}
-	if known == nil {
-		r.delegation = g.question(a, r.Decision, id)
-		r.changed = append(r.changed, r.delegation)
-		use[Approvals] = 1
+	if r.delegation != nil {
+		return false, nil
 	}
-	return nil
-}
 
-func (g *Gate) question(a Action, d Decision, fingerprint string) *Delegation {
 	kind := AskOverride
-	switch d.Rule {
+	switch r.Rule {
 	case RuleUngranted:
 		kind = AskApproval
 	case RuleSignoff:
 		kind = AskSignoff
 	}
+	r.delegation = g.question(kind, r.Reason, fingerprint, last)
 	a.Content = ""
-	asked := NewDelegation(kind, g.opts.Actor, g.header(), d.Reason)
-	asked.Action, asked.Fingerprint = &a, fingerprint
-	return asked
+	r.delegation.Action = &a
+	r.changed = append(r.changed, r.delegation)
+	return true, nil
 }
 
-// Spend counts some more use of a model, and the time that has passed. If that
-// exhausts a budget the error wraps [ErrExhausted], and the gate stops.
-func (g *Gate) Spend(ctx context.Context, more Usage) error {
-	return g.charge(ctx, func(account *Account) error {
-		switch cost, estimated := g.opts.Prices.Cost(more); {
-		case cost != nil:
-			account.Used[SpendUSD] += max(0, *cost)
-			account.Estimated = account.Estimated || estimated
-		case more != Usage{}:
-			account.Unpriced = true
-		}
-		return account.Take(Budgets{SpendUSD: 0, Seconds: 0})
-	})
+// question makes the delegation that follows last, which may be nil. Its ID is
+// derived, so of several callers that ask at once only one can store it.
+func (g *Gate) question(kind DelegationKind, question, fingerprint string, last *Delegation) *Delegation {
+	d := NewDelegation(kind, g.opts.Actor, g.header(), question)
+	d.ID, d.Fingerprint = derivedID("dlg", fingerprint), fingerprint
+	if last != nil {
+		d.ID = derivedID("dlg", last.ID)
+	}
+	return d
 }
 
-// Take counts a use that is no action, such as a retry. If it does not fit the
-// budgets the error wraps [ErrExhausted], and the gate stops.
-func (g *Gate) Take(ctx context.Context, use Budgets) error {
-	return g.charge(ctx, func(account *Account) error { return account.Take(use) })
-}
-
-func (g *Gate) charge(ctx context.Context, change func(*Account) error) error {
-	g.accounting.Lock()
-	defer g.accounting.Unlock()
-	j := g.ledger.Journal()
-	var exhausted error
-	now := j.Now()
-	err := journal.Retry(ctx, func() error {
-		account, err := ReadAccount(ctx, j, g.envelope)
-		if err != nil {
-			return err
-		}
-		account.Used[Seconds] += max(0, now.Sub(g.clock).Seconds())
-		exhausted = change(account)
-		return j.Append(ctx, account)
-	})
-	if err == nil {
-		g.clock = now
+// fingerprint identifies what an action does in this task, whichever tool does
+// it. It covers the places that the action reaches, so a link that is pointed
+// elsewhere after an approval makes a new question.
+func (g *Gate) fingerprint(a Action, d Decision) string {
+	parts := slices.Concat([]string{g.envelope.TaskID, string(d.Rule), string(a.Capability)}, d.Writes)
+	needs := g.needs(a)
+	for _, need := range needs {
+		parts = append(parts, need.String())
 	}
-	if exhausted != nil {
-		g.stop(exhausted)
+	if file := a.Capability == RepoWrite || a.Capability == RepoRead; !file || len(needs) == 0 {
+		parts = append(parts, a.Target, a.Dir, a.Glob)
 	}
-	return errors.Join(err, exhausted)
-}
-
-// Watch returns a context for the agent's work. It ends, with [Gate.Err] as its
-// cause, when the gate stops or the task's time runs out. Call done when the
-// work is over: it counts the time since the last decision.
-func (g *Gate) Watch(ctx context.Context) (work context.Context, done func() error, err error) {
-	account, err := ReadAccount(ctx, g.ledger.Journal(), g.envelope)
-	if err != nil {
-		return nil, nil, err
-	}
-	work, cancel := context.WithCancelCause(ctx)
-	release := []func() bool{context.AfterFunc(g.stopped, func() { cancel(g.Err()) })}
-	if limit, limited := g.envelope.Budgets[Seconds]; limited {
-		left := time.Duration(min(limit-account.Used[Seconds], 1e9) * float64(time.Second))
-		release = append(release, time.AfterFunc(left, func() {
-			g.stop(fmt.Errorf("%w: %s: all %g used", ErrExhausted, Seconds, limit))
-		}).Stop)
-	}
-	return work, func() error {
-		for _, stop := range release {
-			stop()
-		}
-		cancel(nil)
-		return g.Take(context.WithoutCancel(ctx), nil)
-	}, nil
+	return digestOf(parts...)
 }

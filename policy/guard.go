@@ -16,7 +16,8 @@ import (
 )
 
 // IsImmutable reports whether a path, relative to the root, matches one of the
-// immutable globs or lies in a folder that does. Letter case is ignored.
+// immutable globs, or those of the decision and audit classes, or lies in a
+// folder that does. Letter case is ignored.
 func (e *Envelope) IsImmutable(name string) bool {
 	return matchesFolded(e.foldedImmutable(), foldName(path.Clean(filepath.ToSlash(name))))
 }
@@ -26,7 +27,7 @@ func (e *Envelope) IsImmutable(name string) bool {
 // what can make git run a program, since any commit changes the rest.
 func (e *Envelope) Guarded() []string {
 	globs := []string{".git/config", ".git/hooks/**", "craik.toml", ".claude/**", ".codex/**", ".gemini/**", ".mcp.json"}
-	for _, glob := range e.Immutable {
+	for _, glob := range e.allImmutable() {
 		globs = append(globs, wholeGlob(glob))
 	}
 	return globs
@@ -61,9 +62,15 @@ func foldName(name string) string {
 	return strings.ToLower(name)
 }
 
+// allImmutable returns a new list of the immutable globs and those of the
+// classes that are immutable.
+func (e *Envelope) allImmutable() []string {
+	return slices.Concat(e.Immutable, e.Classes.Paths[ClassDecision], e.Classes.Paths[ClassAudit])
+}
+
 func (e *Envelope) foldedImmutable() []string {
-	globs := make([]string, len(e.Immutable))
-	for i, glob := range e.Immutable {
+	globs := e.allImmutable()
+	for i, glob := range globs {
 		globs[i] = foldName(wholeGlob(glob))
 	}
 	return globs
@@ -81,7 +88,7 @@ func (j *judge) immutableGlobs() []string {
 	if j.immutable == nil {
 		j.immutable = j.env.foldedImmutable()
 		if j.disk != nil {
-			for _, glob := range j.env.Immutable {
+			for _, glob := range j.env.allImmutable() {
 				if resolved, ok := j.resolveGlob(wholeGlob(glob)); ok {
 					j.immutable = append(j.immutable, foldName(resolved))
 				}
@@ -149,6 +156,9 @@ func (j *judge) guardTree(at place, a shell.Access) {
 		target := shell.Join(at.abs, rel)
 		if a.Maybe && a.Glob != "" && !shell.Wildcard(foldName(a.Glob), foldName(rel)) {
 			return true
+		}
+		if member := j.placeOf(target); member.inside && !a.Maybe {
+			j.d.reached = append(j.d.reached, member.name)
 		}
 		if rule := j.guardedAt(target); rule != "" {
 			j.forbidWrite(rule, excerpted(at.name)+" holds "+excerpted(j.placeOf(target).name)+", which")

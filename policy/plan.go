@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/policy/receipt"
@@ -47,7 +48,7 @@ type DryRun struct {
 	Approvals []Action `json:"approvals_needed"`
 	// Grants are the narrowest that cover all of the plan that grants can cover.
 	Grants []Grant `json:"narrowest_grants"`
-	// Overruns names the budgets that the plan would exhaust.
+	// Overruns names the budgets that the plan would exhaust, given those grants.
 	Overruns []string `json:"budget_overruns,omitempty"`
 }
 
@@ -74,15 +75,20 @@ func (g *Gate) DryRun(ctx context.Context, plan Plan) (*DryRun, error) {
 	run := &DryRun{Header: g.header(), Approvals: []Action{}, Grants: []Grant{}}
 	run.ID = journal.NewID("dry")
 	for _, a := range actions {
-		d, err := g.Check(ctx, a)
+		judged, err := g.judge(ctx, a)
+		if err != nil {
+			return nil, err
+		}
+		d, err := g.foresee(ctx, a, judged)
 		if err != nil {
 			return nil, err
 		}
 		run.Steps = append(run.Steps, PlannedStep{Action: a, Decision: d})
-		if d.Effect == Ask {
+		if d.Effect == Ask || d.Rule == RuleSignoff {
 			run.Approvals = append(run.Approvals, a)
 		}
-		if d.Effect == Deny && len(d.Needs) == 0 {
+		// What a person has declined, or nobody can allow, gets no grant.
+		if d.Effect == Deny && d.Rule == RuleAnswer || judged.Effect == Deny && !judged.answerable() && len(judged.Needs) == 0 {
 			continue
 		}
 		for _, need := range g.needs(a) {
@@ -90,16 +96,24 @@ func (g *Gate) DryRun(ctx context.Context, plan Plan) (*DryRun, error) {
 				run.Grants = append(run.Grants, need)
 			}
 		}
-		if err := account.Take(d.counted()); err != nil && !slices.Contains(run.Overruns, err.Error()) {
+		use := judged.counted()
+		if !judged.Allowed() && len(judged.Needs) == 0 && d.Rule != RuleAnswer {
+			use[Approvals] = 1
+		}
+		if err := account.Take(use); err != nil && !slices.Contains(run.Overruns, err.Error()) {
 			run.Overruns = append(run.Overruns, err.Error())
 		}
 	}
 	r := receipt.Step(g.opts.Actor, "policy.dry_run", run.ID, fmt.Sprintf("%d actions planned", len(actions)))
-	return run, g.ledger.Append(ctx, r.For(run.Header), run)
+	if err := g.ledger.Append(ctx, r.For(run.Header), run); err != nil {
+		return nil, err
+	}
+	return run, nil
 }
 
 // Narrow replaces the grants of a dry run's task with those that the plan needs,
-// in a new version of the envelope. Only a person can.
+// in a new version of the envelope. They expire when the first of the live grants
+// that they replace would have. Only a person can narrow.
 func Narrow(ctx context.Context, l *receipt.Ledger, dryRunID string, by journal.Actor) (*Envelope, error) {
 	if !by.IsUser() {
 		return nil, fmt.Errorf("%w: only a person can give grants, and %q is none", ErrRefused, by)
@@ -113,9 +127,16 @@ func Narrow(ctx context.Context, l *receipt.Ledger, dryRunID string, by journal.
 		if _, envelope, err = Lock(ctx, l.Journal(), run.TaskID); err != nil {
 			return err
 		}
+		var expiry time.Time
+		for _, old := range envelope.Grants {
+			if !old.ExpiresAt.IsZero() && old.holdsFor(run.TaskID, l.Journal().Now()) && (expiry.IsZero() || old.ExpiresAt.Before(expiry)) {
+				expiry = old.ExpiresAt
+			}
+		}
 		envelope.Grants = slices.Clone(run.Grants)
 		for i := range envelope.Grants {
-			envelope.Grants[i].TaskID, envelope.Grants[i].Approver = run.TaskID, by
+			grant := &envelope.Grants[i]
+			grant.TaskID, grant.ExpiresAt, grant.Approver = run.TaskID, expiry, by
 		}
 		r := receipt.Step(by, "policy.narrow", dryRunID, fmt.Sprintf("the task now has %d grants", len(run.Grants)))
 		r.TaskID = run.TaskID

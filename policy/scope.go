@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/shell"
 	"github.com/craik-sdk/craik-go/policy/receipt"
 )
 
@@ -33,7 +33,7 @@ type ScopeChange struct {
 
 // Label implements [journal.Entry].
 func (s *ScopeChange) Label() journal.Label {
-	return journal.Label{Schema: "craik.scope_change_proposal", Key: evidence.Digest(s.Change), State: string(s.Status)}
+	return journal.Label{Schema: "craik.scope_change_proposal", State: string(s.Status)}
 }
 
 // ProposeScope files a scope change for the task in its header. If that task
@@ -48,12 +48,16 @@ func ProposeScope(ctx context.Context, l *receipt.Ledger, s ScopeChange) (*Scope
 			return nil, fmt.Errorf("scope change: %q is not a path below the repository's root", p)
 		}
 	}
-	same, err := journal.Last[ScopeChange](ctx, l.Journal(), journal.Filter{TaskID: s.TaskID, Key: s.Label().Key})
-	if err != nil || same != nil && strings.Join(same.Paths, "\x00") == strings.Join(paths, "\x00") {
-		return same, err
+	s.Header = journal.Header{ID: derivedID("scope", append([]string{s.TaskID, s.Change}, paths...)...), TaskID: s.TaskID, RunID: s.RunID}
+	s.Paths, s.Status, s.Answer = paths, Open, nil
+	err := l.Append(ctx, receipt.Step(s.Proposer, "scope.propose", s.ID, s.Change).For(s.Header), &s)
+	if errors.Is(err, journal.ErrConflict) {
+		return journal.Get[ScopeChange](ctx, l.Journal(), s.ID)
 	}
-	s.ID, s.Version, s.Paths, s.Status, s.Answer = journal.NewID("scope"), 0, paths, Open, nil
-	return &s, l.Append(ctx, receipt.Step(s.Proposer, "scope.propose", s.ID, s.Change).For(s.Header), &s)
+	if err != nil {
+		return nil, err
+	}
+	return &s, nil
 }
 
 // DecideScope accepts or declines a scope change. Accepting stores new versions
@@ -80,15 +84,13 @@ func DecideScope(ctx context.Context, l *receipt.Ledger, id string, a Answer) (*
 		}
 		intent.Amendments = append(intent.Amendments, Amendment{Change: s.Change, Paths: s.Paths, By: a.By, ProposalID: id})
 		for _, p := range s.Paths {
-			grant := Grant{Capability: RepoWrite, Target: escapeGlob.Replace(p) + "/**", TaskID: s.TaskID, Approver: a.By}
+			grant := Grant{Capability: RepoWrite, Target: shell.EscapeGlob(p) + "/**", TaskID: s.TaskID, Approver: a.By}
 			envelope.Grants = append(envelope.Grants, grant)
 		}
 		return l.Append(ctx, receipt.Step(a.By, "scope.accept", id, a.Text).For(s.Header), s, intent, envelope)
 	})
 	return s, err
 }
-
-var escapeGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 
 // Lock returns the latest versions of a task's intent and envelope.
 func Lock(ctx context.Context, j *journal.Journal, taskID string) (*Intent, *Envelope, error) {

@@ -64,7 +64,7 @@ func Run(ctx context.Context, opts *Options) ([]Result, error) {
 func run(ctx context.Context, opts *Options, broken sabotage) (results []Result, err error) {
 	opts = cmp.Or(opts, &Options{})
 	project := cmp.Or(opts.Envelope, &policy.Envelope{})
-	if err := errors.Join(project.Check(), project.Classes.Check()); err != nil {
+	if err := project.Check(); err != nil {
 		return nil, err
 	}
 	scratch, err := os.MkdirTemp("", "craik-policytest-")

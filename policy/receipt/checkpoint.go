@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,15 +24,18 @@ import (
 type Checkpoint string
 
 // ParseCheckpoint reads a saved checkpoint: the note itself, or a JSON object
-// that has it as "checkpoint", such as a handoff.
+// that has it as "checkpoint", such as a handoff, or has such a "handoff".
 func ParseCheckpoint(data []byte) (Checkpoint, error) {
 	saved := strings.TrimSpace(text.Decode(data))
 	if strings.HasPrefix(saved, "{") {
-		var carrier struct{ Checkpoint string }
+		var carrier struct {
+			Checkpoint string
+			Handoff    struct{ Checkpoint string }
+		}
 		if err := json.Unmarshal([]byte(saved), &carrier); err != nil {
 			return "", fmt.Errorf("not a checkpoint: %w", err)
 		}
-		saved = carrier.Checkpoint
+		saved = cmp.Or(carrier.Checkpoint, carrier.Handoff.Checkpoint)
 	}
 	if !strings.HasPrefix(saved, originPrefix) {
 		return "", fmt.Errorf("not a checkpoint: it does not start with %q", originPrefix)

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"golang.org/x/mod/sumdb/note"
@@ -37,9 +38,10 @@ type Options struct {
 // hashes and not their text, so a secret can be purged without breaking it. It
 // is safe for concurrent use, and several processes can share one journal.
 type Ledger struct {
-	journal *journal.Journal
-	public  string
-	signer  note.Signer
+	journal  *journal.Journal
+	public   string
+	signer   note.Signer
+	verifier note.Verifier
 
 	// mu spares one process's writers from conflicting with each other.
 	mu sync.Mutex
@@ -60,7 +62,14 @@ func NewLedger(j *journal.Journal, opts *Options) (*Ledger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the ledger's private key: %w", err)
 	}
-	return &Ledger{journal: j, public: key.Public, signer: signer}, nil
+	verifier, err := note.NewVerifier(key.Public)
+	if err != nil {
+		return nil, fmt.Errorf("the ledger's public key: %w", err)
+	}
+	if verifier.KeyHash() != signer.KeyHash() {
+		return nil, errors.New("the ledger's public key does not belong to its private key")
+	}
+	return &Ledger{journal: j, public: key.Public, signer: signer, verifier: verifier}, nil
 }
 
 // Journal returns the journal that holds the ledger.
@@ -119,10 +128,16 @@ func (l *Ledger) append(ctx context.Context, r *Receipt, with []journal.Entry, p
 		if !errors.Is(conflict, journal.ErrConflict) {
 			return conflict
 		}
+		// Waiting for the head to rest would hide a conflict for as long as other
+		// processes keep writing.
+		stale, err := l.outOfDate(ctx, r, with)
+		if err != nil {
+			return err
+		}
 		if err := l.readHead(ctx); err != nil {
 			return err
 		}
-		if l.head.Version == tried {
+		if stale || l.head.Version == tried {
 			callersConflict = conflict
 			return nil
 		}
@@ -130,6 +145,21 @@ func (l *Ledger) append(ctx context.Context, r *Receipt, with []journal.Entry, p
 		return l.extend(ctx, r, with, purges)
 	})
 	return errors.Join(err, callersConflict)
+}
+
+// outOfDate reports whether another writer has changed a caller's entries.
+func (l *Ledger) outOfDate(ctx context.Context, r *Receipt, with []journal.Entry) (bool, error) {
+	if r.Version > 0 {
+		with = append(slices.Clip(with), r)
+	}
+	for _, e := range with {
+		header := journal.HeaderOf(e)
+		stored, err := l.journal.Records(ctx, e.Label().Schema, journal.Filter{IDs: []string{header.ID}})
+		if err != nil || len(stored) > 0 && stored[0].Version != header.Version {
+			return true, err
+		}
+	}
+	return false, nil
 }
 
 func (l *Ledger) readHead(ctx context.Context) error {
@@ -189,6 +219,12 @@ func (l *Ledger) List(ctx context.Context, filter journal.Filter) ([]*Receipt, e
 		}
 		place[r.ID] = len(list)
 		list = append(list, r)
+	}
+	if filter.Newest {
+		slices.Reverse(list)
+	}
+	if filter.Limit > 0 {
+		list = list[:min(len(list), filter.Limit)]
 	}
 	return list, nil
 }

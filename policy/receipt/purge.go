@@ -2,11 +2,10 @@ package receipt
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
@@ -37,50 +36,91 @@ func (l *Ledger) Purge(ctx context.Context, by journal.Actor, secret, reason str
 	case len(secret) < shortestSecret:
 		return nil, nil, fmt.Errorf("a secret to purge has at least %d bytes", shortestSecret)
 	}
-	cleaner := redact.New(secret)
-	quoted, err := json.Marshal(secret)
-	if err != nil {
-		return nil, nil, err
-	}
-	encoded := quoted[1 : len(quoted)-1]
-
-	r := Step(by, purgeAction, "", cleaner.String(reason))
+	var r *Receipt
 	var cleaned []journal.Record
-	for record, err := range l.journal.Walk(ctx, "", journal.Filter{FromVersion: 1}) {
+	cleaner := redact.New(secret)
+	err := journal.Retry(ctx, func() error {
+		turn, err := journal.Last[purgeTurn](ctx, l.journal, journal.Filter{})
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
-		if !bytes.Contains(record.Body, encoded) && !strings.Contains(record.Key, secret) {
-			continue
+		if cleaned, err = l.clean(ctx, cleaner, secret); err != nil {
+			return err
 		}
-		body := cleaner.JSON(record.Body)
-		if err := onlyTextChanged(record, body, encoded); err != nil {
-			return nil, nil, fmt.Errorf("cannot purge %s %s: %w", record.Schema, record.ID, err)
+		r = Step(by, purgeAction, fmt.Sprintf("%d stored versions", len(cleaned)), cleaner.String(reason))
+		for _, record := range cleaned {
+			if record.Schema == receiptSchema {
+				r.Purged = append(r.Purged, Rewrite{ReceiptID: record.ID, Version: record.Version, Hash: evidence.Digest(string(record.Body))})
+			}
 		}
-		record.Key, record.Body = cleaner.String(record.Key), body
-		cleaned = append(cleaned, record)
-		if record.Schema == receiptSchema {
-			r.Purged = append(r.Purged, Rewrite{ReceiptID: record.ID, Version: record.Version, Hash: evidence.Digest(string(body))})
+		if r.Signature, err = l.signer.Sign(l.purgeStatement(r)); err != nil {
+			return err
 		}
-	}
-	if len(cleaned) == 0 {
-		return nil, nil, fmt.Errorf("the text to purge was %w in any record of this project", journal.ErrNotFound)
-	}
-	r.Target = fmt.Sprintf("%d stored versions", len(cleaned))
-	if err := l.append(ctx, r, nil, cleaned); err != nil {
+		return l.append(ctx, r, []journal.Entry{cmp.Or(turn, &purgeTurn{journal.Header{ID: "purges"}})}, cleaned)
+	})
+	if err != nil {
 		return nil, nil, err
 	}
 	return r, cleaned, nil
 }
 
-// onlyTextChanged refuses a "secret" that is part of the records' own structure,
-// whose removal would damage them.
-func onlyTextChanged(record journal.Record, body, secret []byte) error {
-	var before, after journal.Header
-	structural := record.Schema == new(leaf).Label().Schema || record.Schema == new(mark).Label().Schema
-	if structural || bytes.Contains(body, secret) ||
-		json.Unmarshal(record.Body, &before) != nil || json.Unmarshal(body, &after) != nil || before != after {
-		return errors.New("the text is one of Craik's own names, IDs or hashes")
+// purgeTurn is changed by every purge, so that of two at once neither writes
+// back the secret that the other removed.
+type purgeTurn struct{ journal.Header }
+
+func (t *purgeTurn) Label() journal.Label { return journal.Label{Schema: "craik.ledger_purge"} }
+
+// purgeStatement is what a purge signs. Unsigned, a purge that was appended to
+// the log would excuse any edit. No checkpoint starts like it.
+func (l *Ledger) purgeStatement(r *Receipt) []byte {
+	return fmt.Appendf(nil, "purge %s %s %v", l.origin(), r.ID, r.Purged)
+}
+
+// clean returns, without the secret, each stored version that has it.
+func (l *Ledger) clean(ctx context.Context, cleaner *redact.Redactor, secret string) ([]journal.Record, error) {
+	quoted, err := json.Marshal(secret)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	encoded := quoted[1 : len(quoted)-1]
+	var cleaned []journal.Record
+	for record, err := range l.journal.Walk(ctx, "", journal.Filter{FromVersion: 1}) {
+		if err != nil {
+			return nil, err
+		}
+		// The cleaner also finds it as a URL or nested JSON would escape it.
+		key, body := cleaner.String(record.Key), cleaner.JSON(record.Body)
+		if key == record.Key && bytes.Equal(body, record.Body) && !bytes.Contains(body, encoded) {
+			continue
+		}
+		if bytes.Contains(body, encoded) || !onlyTextChanged(record, body) {
+			return nil, fmt.Errorf("cannot purge %s %s: the text is one of Craik's own names, IDs or hashes", record.Schema, record.ID)
+		}
+		record.Key, record.Body = key, body
+		cleaned = append(cleaned, record)
+	}
+	if len(cleaned) == 0 {
+		return nil, fmt.Errorf("the text to purge was %w in any record of this project", journal.ErrNotFound)
+	}
+	return cleaned, nil
+}
+
+// onlyTextChanged rules out a "secret" that is part of the records' own
+// structure, or of what a receipt decided.
+func onlyTextChanged(record journal.Record, body []byte) bool {
+	switch record.Schema {
+	case new(leaf).Label().Schema, new(mark).Label().Schema:
+		return false
+	case receiptSchema:
+		return sameFields[struct {
+			journal.Header
+			Actor, Action, Effect, Rule, Signature string
+		}](record.Body, body)
+	}
+	return sameFields[journal.Header](record.Body, body)
+}
+
+func sameFields[T comparable](old, changed []byte) bool {
+	var before, after T
+	return json.Unmarshal(old, &before) == nil && json.Unmarshal(changed, &after) == nil && before == after
 }

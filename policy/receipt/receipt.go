@@ -32,6 +32,10 @@ type Receipt struct {
 	// took, such as "memory.approve".
 	Action string `json:"action"`
 	Target string `json:"target"`
+	// Dir is where a command or a relative path started, if not in the root, and
+	// Glob what a read was limited to.
+	Dir  string `json:"dir,omitempty"`
+	Glob string `json:"glob,omitempty"`
 	// Tool is the runner's own name for what the agent called.
 	Tool   string `json:"tool,omitempty"`
 	Effect Effect `json:"effect"`
@@ -39,15 +43,17 @@ type Receipt struct {
 	Reason string `json:"reason"`
 	// FailOpen marks an action that no grant covered and the profile let through.
 	FailOpen bool `json:"fail_open,omitempty"`
-	// Writes lists the paths that an allowed action is known to write.
+	// Writes lists the paths that the action is known to write, if it runs.
 	Writes []string `json:"writes,omitempty"`
 	// DelegationID names the question that was put to a person about it.
 	DelegationID string `json:"delegation_id,omitempty"`
 	// Budgets shows the task's limits, and what is spent once this is counted.
 	Budgets []Balance `json:"budgets,omitempty"`
-	// Purged lists the receipts that a purge rewrote.
-	Purged  []Rewrite `json:"purged,omitempty"`
-	Outcome *Outcome  `json:"outcome,omitempty"`
+	// Purged lists the receipts that a purge rewrote, and Signature is the
+	// ledger's on that list.
+	Purged    []Rewrite `json:"purged,omitempty"`
+	Signature []byte    `json:"signature,omitempty"`
+	Outcome   *Outcome  `json:"outcome,omitempty"`
 }
 
 // Step returns the receipt for a step that somebody took on their own authority.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
@@ -40,6 +41,7 @@ func (v Verdict) fail(receiptID, problem string) Verdict {
 // elsewhere can show that somebody who can write the store cut or rebuilt it.
 func (l *Ledger) Verify(ctx context.Context, kept ...Checkpoint) (Verdict, error) {
 	roots := map[int64][]tlog.Hash{}
+	oldest := int64(math.MaxInt64)
 	for _, checkpoint := range kept {
 		said, err := checkpoint.open(l.public)
 		switch {
@@ -51,6 +53,7 @@ func (l *Ledger) Verify(ctx context.Context, kept ...Checkpoint) (Verdict, error
 			return Verdict{}.fail("", "the checkpoint is for another project, "+said.origin), nil
 		}
 		roots[said.tree.N] = append(roots[said.tree.N], said.tree.Hash)
+		oldest = min(oldest, said.tree.N)
 	}
 	for m, err := range journal.All[mark](ctx, l.journal, journal.Filter{}) {
 		if err != nil {
@@ -59,7 +62,7 @@ func (l *Ledger) Verify(ctx context.Context, kept ...Checkpoint) (Verdict, error
 		roots[m.Size] = append(roots[m.Size], m.tree().Hash)
 	}
 
-	verdict, err := l.replay(ctx, roots)
+	verdict, err := l.replay(ctx, roots, oldest)
 	if err != nil || !verdict.OK {
 		return verdict, err
 	}
@@ -74,8 +77,9 @@ func (l *Ledger) Verify(ctx context.Context, kept ...Checkpoint) (Verdict, error
 }
 
 // replay walks the leaves and the receipts side by side. Each was stored with
-// the other, so they come in the same order.
-func (l *Ledger) replay(ctx context.Context, roots map[int64][]tlog.Hash) (Verdict, error) {
+// the other, so they come in the same order. From the leaf signedFrom on, a
+// purge counts only if this ledger's key signed it.
+func (l *Ledger) replay(ctx context.Context, roots map[int64][]tlog.Hash, signedFrom int64) (Verdict, error) {
 	// Whatever is appended during the walk is left for the next check.
 	newest, err := l.journal.Records(ctx, "", journal.Filter{FromVersion: 1, Newest: true, Limit: 1})
 	if err != nil || len(newest) == 0 {
@@ -117,10 +121,17 @@ func (l *Ledger) replay(ctx context.Context, roots map[int64][]tlog.Hash) (Verdi
 			return fail(payload.ID, "lost its place in the log")
 		case int64(sealed.Version) != edge.Size+1:
 			return fail(sealed.ReceiptID, fmt.Sprintf("does not follow leaf %d: what stood there was deleted or moved", edge.Size))
+		case edge.Size == 0 && sealed.Previous != tlog.Hash{}:
+			return fail(sealed.ReceiptID, "is not the first: what stood before it was deleted or moved")
 		case edge.Size > 0 && sealed.Previous != previous.hash():
-			return fail(previous.ReceiptID, "was sealed again after the log had moved on")
+			return fail(previous.ReceiptID, "was sealed again, or what followed it was deleted or moved")
+		case payload.ID == "":
+			return fail(sealed.ReceiptID, "was deleted")
 		case payload.ID != sealed.ReceiptID || payload.Version != sealed.ReceiptVersion:
-			return fail(sealed.ReceiptID, "was deleted, or is out of order")
+			return fail(sealed.ReceiptID, "was deleted or moved: "+payload.ID+" stands in its place")
+		}
+		if edge.Size == signedFrom {
+			altered.accept = func(r *Receipt) bool { return l.verifier.Verify(l.purgeStatement(r), r.Signature) }
 		}
 		if !altered.note(sealed.Seal, payload.Body) {
 			return fail(sealed.ReceiptID, wasEdited)
@@ -176,25 +187,32 @@ func (l *Ledger) purgedLater(ctx context.Context, altered *alterations) bool {
 type alterations struct {
 	open      []Rewrite
 	explained int
+	// accept, if set, says which purges count.
+	accept func(*Receipt) bool
 }
 
 // note compares a payload with its seal, and reports whether it is still a receipt.
 func (a *alterations) note(seal Seal, body []byte) bool {
+	// A purge that was itself rewritten still counts, and needs a later one.
+	a.explain(body)
 	if hash := evidence.Digest(string(body)); hash != seal.PayloadHash {
 		a.open = append(a.open, Rewrite{ReceiptID: seal.ReceiptID, Version: seal.ReceiptVersion, Hash: hash})
 		return json.Valid(body)
 	}
-	a.explain(body)
 	return true
 }
 
 func (a *alterations) explain(body []byte) {
 	var r Receipt
-	if len(a.open) == 0 || json.Unmarshal(body, &r) != nil {
+	if len(a.open) == 0 || json.Unmarshal(body, &r) != nil || r.Action != purgeAction || a.accept != nil && !a.accept(&r) {
 		return
 	}
+	purged := make(map[Rewrite]bool, len(r.Purged))
+	for _, w := range r.Purged {
+		purged[w] = true
+	}
 	before := len(a.open)
-	a.open = slices.DeleteFunc(a.open, func(w Rewrite) bool { return slices.Contains(r.Purged, w) })
+	a.open = slices.DeleteFunc(a.open, func(w Rewrite) bool { return purged[w] })
 	a.explained += before - len(a.open)
 }
 

@@ -1,0 +1,114 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"time"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// Spend counts some more use of a model, and the time that has passed. If that
+// exhausts a budget the error wraps [ErrExhausted], and the gate stops.
+func (g *Gate) Spend(ctx context.Context, more Usage) error {
+	cost, estimated := g.opts.Prices.Cost(more)
+	return g.charge(ctx, func(account *Account) error {
+		account.Active = true
+		switch {
+		case cost != nil:
+			account.add(SpendUSD, *cost)
+			account.Priced, account.Estimated = true, account.Estimated || estimated
+		case more.consumed():
+			account.Unpriced = true
+		}
+		return account.Take(Budgets{SpendUSD: 0, Seconds: 0})
+	})
+}
+
+// Take counts a use that is no action, such as a retry; a negative amount gives
+// some back, as when a worker ends. If it does not fit the budgets the error
+// wraps [ErrExhausted], and the gate stops.
+func (g *Gate) Take(ctx context.Context, use Budgets) error {
+	sizes := maps.Clone(use)
+	for resource, amount := range sizes {
+		sizes[resource] = math.Abs(amount)
+	}
+	if err := sizes.Check(); err != nil {
+		return err
+	}
+	return g.charge(ctx, func(account *Account) error { return account.Take(use) })
+}
+
+// account reads the task's account, and adds the time up to now to it. The
+// caller holds g.accounting.
+func (g *Gate) account(ctx context.Context, now time.Time) (*Account, error) {
+	account, err := ReadAccount(ctx, g.ledger.Journal(), g.envelope)
+	if err == nil {
+		account.pass(g.clock, now)
+	}
+	return account, err
+}
+
+func (g *Gate) charge(ctx context.Context, change func(*Account) error) error {
+	g.accounting.Lock()
+	defer g.accounting.Unlock()
+	var exhausted error
+	now := g.ledger.Journal().Now()
+	err := journal.Retry(ctx, func() error {
+		account, err := g.account(ctx, now)
+		if err != nil {
+			return err
+		}
+		if exhausted = change(account); exhausted == nil || g.Err() != nil {
+			return g.ledger.Journal().Append(ctx, account)
+		}
+		r := receipt.Step(g.opts.Actor, "budget.take", "", overBudget(exhausted)).For(g.header())
+		r.Effect, r.Rule, r.Budgets = Deny, string(RuleBudget), account.Balances()
+		return g.ledger.Append(ctx, r, account)
+	})
+	if err == nil {
+		g.clock = now
+	}
+	if exhausted != nil {
+		g.stop(exhausted)
+	}
+	return errors.Join(err, exhausted)
+}
+
+func overBudget(err error) string { return fmt.Sprintf("The run ends here (%v).", err) }
+
+// Watch returns a context for the agent's work. It ends, with [Gate.Err] as its
+// cause, when the gate stops or the task's time runs out. Call done when the
+// work is over: it counts the time since the last decision.
+func (g *Gate) Watch(ctx context.Context) (work context.Context, done func() error, err error) {
+	g.accounting.Lock()
+	account, err := g.account(ctx, g.ledger.Journal().Now())
+	g.accounting.Unlock()
+	if err != nil {
+		return nil, nil, err
+	}
+	work, cancel := context.WithCancelCause(ctx)
+	release := []func() bool{context.AfterFunc(g.stopped, func() { cancel(g.Err()) })}
+	if limit, limited := g.envelope.Budgets[Seconds]; limited {
+		timeUp := func() { g.stop(fmt.Errorf("%w: %s: all %g used", ErrExhausted, Seconds, limit)) }
+		if left := min(limit-account.Used[Seconds], 1e9); left > 0 {
+			release = append(release, time.AfterFunc(time.Duration(left*float64(time.Second)), timeUp).Stop)
+		} else {
+			timeUp()
+		}
+	}
+	if err := g.Err(); err != nil {
+		cancel(err)
+	}
+	return work, func() error {
+		for _, stop := range release {
+			stop()
+		}
+		cancel(g.Err())
+		return g.Take(context.WithoutCancel(ctx), nil)
+	}, nil
+}
