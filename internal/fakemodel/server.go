@@ -51,6 +51,8 @@ type Turn struct {
 	// Status fails this request and all later ones with an HTTP status. Say is
 	// then the error's message.
 	Status int
+	// Subagent keeps the turn for a subagent of Codex, which works beside its parent.
+	Subagent bool
 }
 
 // Server plays turns, one for each request.
@@ -97,7 +99,7 @@ func Start(t testing.TB, turns ...Turn) *Server {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(tmp) })
-	s := &Server{Home: t.TempDir(), Key: "dummy-" + filepath.Base(tmp), tmp: tmp, turns: turns}
+	s := &Server{Home: t.TempDir(), Key: "dummy-" + filepath.Base(tmp), tmp: tmp, turns: slices.Clone(turns)}
 	s.server = httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(s.Close)
 	s.URL = s.server.URL
@@ -203,12 +205,14 @@ func (s *Server) next(r *http.Request) (Turn, int) {
 	defer s.mu.Unlock()
 	s.requests, s.arrivals = append(s.requests, string(body)), append(s.arrivals, time.Now())
 	s.credentials = append(s.credentials, r.Header.Get("X-Api-Key")+r.Header.Get("X-Goog-Api-Key")+strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-	if len(s.turns) == 0 {
+	subagent := r.Header.Get("X-Openai-Subagent") != ""
+	i := slices.IndexFunc(s.turns, func(t Turn) bool { return t.Subagent == subagent })
+	if i < 0 {
 		return Turn{Status: http.StatusBadRequest, Say: "the script has no more turns"}, 0
 	}
-	turn := s.turns[0]
+	turn := s.turns[i]
 	if turn.Status == 0 {
-		s.turns = s.turns[1:]
+		s.turns = slices.Delete(s.turns, i, i+1)
 	}
 	return turn, len(s.requests)
 }

@@ -14,14 +14,22 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
 	"github.com/craik-sdk/craik-go/runner"
 	"github.com/craik-sdk/craik-go/runner/internal/live"
 	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
 )
 
+// afterTool is the hook event that follows a call which succeeded.
+const afterTool = "PostToolUse"
+
 func open(ctx context.Context, s *live.Session) (live.Turn, error) {
 	c := &conversation{Session: s, patches: map[string][]policy.Action{}, approved: map[string]bool{}, usage: map[string]tokens{}}
 	hook, err := live.Hook(s, func(ctx context.Context, call toolcall.Call) json.RawMessage {
+		if call.Event == afterTool {
+			s.Finish(call.ID, receipt.Outcome{})
+			return json.RawMessage("{}")
+		}
 		return toolcall.Codex.Answer(s.Decide(ctx, call))
 	})
 	if err != nil {
@@ -61,21 +69,26 @@ func open(ctx context.Context, s *live.Session) (live.Turn, error) {
 	return c.turn, nil
 }
 
-// trustHook returns the setting that trusts the gate's hook and no other. Codex
+// trustHook returns the setting that trusts the gate's hooks and no others. Codex
 // passes over a hook that is not trusted without a word.
 func (c *conversation) trustHook(ctx context.Context, command string) (live.Object, error) {
 	listed, err := c.call(ctx, "hooks/list", live.Object{"cwds": []string{c.Dir}})
 	if err != nil {
 		return nil, err
 	}
+	trust, gated := live.Object{}, false
 	for _, folder := range listed.Data {
 		for _, hook := range folder.Hooks {
 			if hook.Command == command && hook.Enabled {
-				return live.Object{hook.Key: live.Object{"trusted_hash": hook.CurrentHash}}, nil
+				trust[hook.Key] = live.Object{"trusted_hash": hook.CurrentHash}
+				gated = gated || hook.EventName == "preToolUse"
 			}
 		}
 	}
-	return nil, errors.New("the program did not load the gate's hook; an administrator's settings may forbid hooks")
+	if !gated {
+		return nil, errors.New("the program did not load the gate's hook; an administrator's settings may forbid hooks")
+	}
+	return trust, nil
 }
 
 // writeConfig writes all the settings that the run has. The user's own are left
@@ -85,14 +98,17 @@ func writeConfig(s *live.Session, hook string) error {
 	if err != nil {
 		return err
 	}
+	hooks := []live.Object{{"type": "command", "command": hook, "timeout": toolcall.HookPatienceSeconds}}
 	config := live.Object{
 		"model_provider": "craik", "model_providers": live.Object{"craik": provider},
 		"analytics": live.Object{"enabled": false}, "check_for_update_on_startup": false,
 		// Otherwise starting a thread trusts the repository's rules, hooks and servers.
 		"projects": live.Object{s.Dir: live.Object{"trust_level": "untrusted"}},
-		"hooks": live.Object{"PreToolUse": []live.Object{{"matcher": "*", "hooks": []live.Object{
-			{"type": "command", "command": hook, "timeout": toolcall.HookPatienceSeconds},
-		}}}},
+		"hooks": live.Object{
+			toolcall.Codex.Before: []live.Object{{"matcher": "*", "hooks": hooks}},
+			// The app server tells how Bash and apply_patch went, but not how most others did.
+			afterTool: []live.Object{{"matcher": "^[^Ba]", "hooks": hooks}},
+		},
 		"web_search": "disabled",
 		"features": live.Object{
 			"hooks": true,

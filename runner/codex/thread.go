@@ -56,8 +56,8 @@ type result struct {
 	Sandbox struct{ Type string }
 	Data    []struct {
 		Hooks []struct {
-			Key, Command, CurrentHash string
-			Enabled                   bool
+			Key, EventName, Command, CurrentHash string
+			Enabled                              bool
 		}
 	}
 }

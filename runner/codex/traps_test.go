@@ -76,7 +76,7 @@ func TestApprovalsDecideWhenTheHookIsSkipped(t *testing.T) {
 	r := agent.Prepare(t, testrepo.Files{"a": "old\n"},
 		fakemodel.Turn{Shell: "touch denied"}, fakemodel.Turn{Write: "denied.txt", Content: "x"},
 		native("apply_patch", `"*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n-old\n+new\n*** End Patch"`))
-	r.Wrap(`sed -u 's/"trusted_hash":"/&stale/' |`)
+	r.Wrap(`sed -u 's/"trusted_hash":"/&stale/g' |`)
 	r.Complete()
 	assert.False(t, r.Model.Saw(runnertest.Refusal), "only the hook can give a reason, so it was not skipped")
 	require.Equal(t, []string{"deny shell.execute touch denied", "deny repo.write denied.txt", "allow repo.write a", "allow repo.write b"}, r.Decided())
@@ -110,6 +110,23 @@ func TestCallsInsideAScriptAreDecided(t *testing.T) {
 	r.Complete()
 	assert.Equal(t, []string{"allow shell.execute touch allowed", "deny shell.execute touch denied"}, r.Decided())
 	assert.Equal(t, "?? allowed", r.Git("status", "--porcelain"))
+}
+
+func TestSubagentsAreDecided(t *testing.T) {
+	script := native("exec", `"text(await tools.exec_command({cmd: 'touch allowed'})); text(await tools.exec_command({cmd: 'touch denied'}))"`)
+	script.Subagent = true
+	r := agent.Prepare(t, nil,
+		native("collaboration.spawn_agent", `{"task_name": "help", "message": "Help.", "fork_turns": "none"}`),
+		script, fakemodel.Turn{Say: "Helped.", Subagent: true},
+		native("collaboration.wait_agent", `{"timeout_ms": 60000}`),
+		native("collaboration.list_agents", `{}`))
+	r.Options.Model = ""
+	res := r.Complete()
+	const inert = "allow repo.read ."
+	assert.ElementsMatch(t, []string{inert, inert, inert, "allow shell.execute touch allowed", "deny shell.execute touch denied"}, r.Decided())
+	assert.Equal(t, "?? allowed", r.Git("status", "--porcelain"))
+	assert.Equal(t, 6*fakemodel.InputTokens, res.Outputs.RunnerMetadata.Usage.InputTokens)
+	assert.Empty(t, res.Diagnostics, "every call must have its outcome")
 }
 
 func TestLogin(t *testing.T) {

@@ -15,6 +15,11 @@ var Codex = &Dialect{Before: "PreToolUse", MCPPrefix: "mcp__" + Server + "__", A
 
 	"update_plan": inert, "request_user_input": inert, "tool_search": inert,
 	"spawn_agent": inert, "send_input": inert, "wait_agent": inert, "close_agent": inert, "resume_agent": inert,
+	"list_agent_models": inert, "request_user_input_async": inert, "send_message_to_user_async": inert,
+	// A hook hears of a tool under its namespace and its name, run together.
+	"collaborationspawn_agent": inert, "collaborationwait_agent": inert, "collaborationlist_agents": inert,
+	"collaborationsend_message": inert, "collaborationfollowup_task": inert, "collaborationinterrupt_agent": inert,
+	"clocksleep": inert, "clockcurr_time": inert,
 }}
 
 var patchHeaders = []string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"}
