@@ -119,10 +119,10 @@ type ProbedDeadEnd struct {
 
 // DeadEnds returns those that are open or offered, expired ones included.
 func (l *Ledger) DeadEnds(ctx context.Context) ([]ProbedDeadEnd, error) {
-	return l.deadEnds(ctx, func(*DeadEnd) bool { return true })
+	return l.deadEnds(ctx, "", func(*DeadEnd) bool { return true })
 }
 
-func (l *Ledger) deadEnds(ctx context.Context, keep func(*DeadEnd) bool) ([]ProbedDeadEnd, error) {
+func (l *Ledger) deadEnds(ctx context.Context, taskID string, keep func(*DeadEnd) bool) ([]ProbedDeadEnd, error) {
 	list := []ProbedDeadEnd{}
 	var refs []evidence.Ref
 	for _, status := range []Status{Open, Offered} {
@@ -135,7 +135,7 @@ func (l *Ledger) deadEnds(ctx context.Context, keep func(*DeadEnd) bool) ([]Prob
 			}
 		}
 	}
-	probes := l.resolver.Probe(ctx, evidence.ProbeRequest{Refs: refs})
+	probes := l.resolver.Probe(ctx, evidence.ProbeRequest{Refs: refs, TaskID: taskID})
 	for i, d := range list {
 		list[i].Freshness, probes = evidence.Worst(probes[:len(d.Evidence)]), probes[len(d.Evidence):]
 		if d.Lapsed(l.journal.Now()) {

@@ -199,7 +199,7 @@ func ofTasks[T any, P pointer[T]](ctx context.Context, l *Ledger, taskIDs []stri
 }
 
 // Standing is what the ledger holds for a task, open or closed. Scratch notes
-// that have lapsed are left out.
+// are left out once they have lapsed or become something else.
 type Standing struct {
 	Assumptions []*Assumption `json:"assumptions"`
 	Notes       []*Note       `json:"scratchpad"`
@@ -210,13 +210,15 @@ type Standing struct {
 // Standing returns the items of the given tasks. The empty ID stands for all tasks.
 func (l *Ledger) Standing(ctx context.Context, taskIDs ...string) (s Standing, err error) {
 	all := func(*Item) bool { return true }
-	live := func(i *Item) bool { return i.Status == Promoted || i.Status == Open && !i.Lapsed(l.journal.Now()) }
 	if s.Assumptions, err = ofTasks[Assumption](ctx, l, taskIDs, all); err != nil {
 		return s, err
 	}
-	if s.Notes, err = ofTasks[Note](ctx, l, taskIDs, live); err != nil {
+	if s.Notes, err = ofTasks[Note](ctx, l, taskIDs, all); err != nil {
 		return s, err
 	}
+	s.Notes = slices.DeleteFunc(s.Notes, func(n *Note) bool {
+		return n.PromotedTo != ToHandoff && (n.Status != Open || n.Lapsed(l.journal.Now()))
+	})
 	if s.Unknowns, err = ofTasks[Unknown](ctx, l, taskIDs, all); err != nil {
 		return s, err
 	}

@@ -78,15 +78,18 @@ func (l *Ledger) Gather(ctx context.Context, req evidence.GatherRequest) (eviden
 	offer := func(ref evidence.Ref, reason string, freshness evidence.Freshness) {
 		out = append(out, evidence.Excerpt{Ref: ref, Reason: reason, Freshness: freshness})
 	}
+	// An answer is only as fresh as what it cites.
+	answer := func(c *Closing) evidence.Freshness {
+		if c == nil || len(c.Evidence) == 0 {
+			return ""
+		}
+		return evidence.Worst(l.resolver.Probe(ctx, evidence.ProbeRequest{Refs: c.Evidence, TaskID: req.TaskID}))
+	}
 	for _, u := range standing.Unknowns {
-		offer(u.ref(), "an unknown of this task, "+string(u.Status), "")
+		offer(u.ref(), "an unknown of this task, "+string(u.Status), answer(u.Closing))
 	}
 	for _, r := range standing.Requests {
-		var freshness evidence.Freshness
-		if r.Closing != nil && len(r.Closing.Evidence) > 0 {
-			freshness = evidence.Worst(l.resolver.Probe(ctx, evidence.ProbeRequest{Refs: r.Closing.Evidence, TaskID: req.TaskID}))
-		}
-		offer(r.ref(), "a context request of this task, "+string(r.Status), freshness)
+		offer(r.ref(), "a context request of this task, "+string(r.Status), answer(r.Closing))
 	}
 	for _, n := range standing.Notes {
 		if n.Status == Open {
@@ -95,7 +98,7 @@ func (l *Ledger) Gather(ctx context.Context, req evidence.GatherRequest) (eviden
 	}
 
 	related := relatedTo(req.Text)
-	deadEnds, err := l.deadEnds(ctx, func(d *DeadEnd) bool {
+	deadEnds, err := l.deadEnds(ctx, req.TaskID, func(d *DeadEnd) bool {
 		own := slices.Contains(tasks, d.TaskID)
 		return !d.Lapsed(l.journal.Now()) && (own || d.Status == Open && (d.Kind == Trap || related(d.Subject+" "+d.Reason)))
 	})

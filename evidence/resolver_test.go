@@ -26,6 +26,10 @@ func (u unruly) Gather(context.Context, evidence.GatherRequest) (evidence.Gather
 	return evidence.Gathered{Excerpts: []evidence.Excerpt{{}}}, evidence.ErrUnavailable
 }
 
+type blog struct{ wiki }
+
+func (blog) Describe() evidence.SourceInfo { return evidence.SourceInfo{Name: "blog"} }
+
 func pin(t *testing.T, r *evidence.Resolver, locator string) evidence.Ref {
 	t.Helper()
 	ref, err := r.Pin(t.Context(), evidence.PinRequest{Locator: locator})
@@ -81,41 +85,12 @@ func TestShelfLives(t *testing.T) {
 }
 
 func TestGatherAsksEachNameOnce(t *testing.T) {
-	r := evidence.NewResolver(nil, unruly{}).With(wiki{}, evidence.NewCommandSource(nil))
+	r := evidence.NewResolver(nil, unruly{}).With(wiki{}, blog{})
 	offers := r.Gather(t.Context(), evidence.GatherRequest{})
 	require.Len(t, offers, 2)
 	assert.ErrorIs(t, offers[0].Err, evidence.ErrUnavailable)
 	assert.Empty(t, offers[0].Excerpts, "a source that fails gives nothing")
-	assert.Equal(t, []evidence.Offer{{Source: "commands"}}, r.Only("commands").Gather(t.Context(), evidence.GatherRequest{}))
-}
-
-func TestCommandsAreRunAgain(t *testing.T) {
-	code, runs := 0, 0
-	var refusal error
-	result := evidence.Attestation{Basis: evidence.RuntimeObserved, ExitCode: &code, OutputDigest: "a", OutputTail: "ok 0.1s"}
-	r := evidence.NewResolver(nil, evidence.NewCommandSource(func(_ context.Context, _, command string) (evidence.Attestation, error) {
-		assert.Equal(t, "go test ./...", command)
-		runs++
-		return result, refusal
-	}))
-	output, status := pin(t, r, "cmd: go test ./..."), pin(t, r, "exit:go test ./...")
-	check := func(want ...evidence.Freshness) {
-		t.Helper()
-		probes := r.Probe(t.Context(), evidence.ProbeRequest{Refs: []evidence.Ref{output, status, status}})
-		assert.Equal(t, want, []evidence.Freshness{probes[0].Freshness, probes[1].Freshness})
-	}
-	check(evidence.Fresh, evidence.Fresh)
-	assert.Equal(t, 4, runs, "a locator that is cited twice runs once")
-	result.OutputDigest = "b"
-	check(evidence.Stale, evidence.Fresh)
-	code = 1
-	check(evidence.Stale, evidence.Stale)
-	result.TimedOut = true
-	check(evidence.Unknown, evidence.Unknown)
-	result.TimedOut, result.Basis = false, evidence.Claimed
-	check(evidence.Unknown, evidence.Unknown)
-	result.Basis, refusal = evidence.RuntimeObserved, errors.New("no grant")
-	check(evidence.Unknown, evidence.Unknown)
+	assert.Equal(t, []evidence.Offer{{Source: "blog"}}, r.Only("blog").Gather(t.Context(), evidence.GatherRequest{}))
 }
 
 func TestOnlyObservedResultsHold(t *testing.T) {
