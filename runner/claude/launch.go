@@ -3,6 +3,7 @@ package claude
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,12 +41,11 @@ func open(ctx context.Context, s *live.Session) (live.Turn, error) {
 	} else if c.tools != nil {
 		initialize["sdkMcpServers"] = []string{toolcall.Server}
 	}
-	// The shell reads this before each command, which has no use for the key.
-	preamble := filepath.Join(s.Home, "preamble.sh")
-	if err := os.WriteFile(preamble, []byte("unset "+strings.Join(keyVariables, " ")+"\n"), 0o600); err != nil {
+	preamble, gitConfig := filepath.Join(s.Home, "preamble.sh"), filepath.Join(s.Home, "gitconfig")
+	if err := errors.Join(writePreamble(s, preamble), writeGitConfig(s, gitConfig)); err != nil {
 		return nil, err
 	}
-	c.process, err = s.Start(args, "CLAUDE_ENV_FILE="+preamble,
+	c.process, err = s.Start(args, "CLAUDE_ENV_FILE="+preamble, gitConfigVariable+"="+gitConfig,
 		// The login stays where it is, while all else goes to the private folder.
 		"CLAUDE_SECURESTORAGE_CONFIG_DIR="+s.Getenv("CLAUDE_CONFIG_DIR"),
 		"CLAUDE_CODE_MAX_RETRIES=3",
@@ -61,6 +61,25 @@ func open(ctx context.Context, s *live.Session) (live.Turn, error) {
 	}
 	c.process.Send(live.Object{"type": "control_request", "request_id": "initialize", "request": initialize})
 	return c.turn, nil
+}
+
+const gitConfigVariable = "GIT_CONFIG_GLOBAL"
+
+// writeGitConfig gives the program a global ignore file of its own, since it adds
+// a line to that when its sandbox is on.
+func writeGitConfig(s *live.Session, path string) error {
+	ignore := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(s.Home, "gitignore"))
+	return os.WriteFile(path, []byte("[core]\nexcludesFile = \""+ignore+"\"\n"), 0o600)
+}
+
+// writePreamble writes what the shell reads before each command. A command has no
+// use for the key, and should see the user's settings for git.
+func writePreamble(s *live.Session, path string) error {
+	script := "unset " + strings.Join(keyVariables, " ") + " " + gitConfigVariable + "\n"
+	if own := s.Getenv(gitConfigVariable); own != "" {
+		script += "export " + gitConfigVariable + "='" + strings.ReplaceAll(own, "'", `'\''`) + "'\n"
+	}
+	return os.WriteFile(path, []byte(script), 0o600)
 }
 
 func callback(timeoutSeconds int) []live.Object {

@@ -82,6 +82,16 @@ func TestASandboxThatCannotStartIsRecordedAsOff(t *testing.T) {
 	assert.Contains(t, r.Complete().Outputs.RunnerMetadata.Details, runner.Detail{Name: "sandbox", Value: "off"})
 }
 
+func TestTheUsersGitSettingsAreUsedAndKept(t *testing.T) {
+	r := agent.Prepare(t, nil, fakemodel.Turn{Shell: "git config --global user.name > name"})
+	own := testrepo.Files{".gitconfig": "[user]\nname = own\n[core]\nexcludesFile = ~/ignore\n", "ignore": "*.o\n"}
+	r.WriteHome(own)
+	r.WithSandbox()
+	r.Complete()
+	assert.Equal(t, "own\n", r.Read("name"))
+	assert.Equal(t, own, r.HomeFiles())
+}
+
 func TestABadRequestFailsTheRun(t *testing.T) {
 	r := agent.Prepare(t, nil, fakemodel.Turn{Status: http.StatusBadRequest})
 	res, err := r.Try()

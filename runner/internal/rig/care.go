@@ -134,6 +134,7 @@ func (a Agent) checkSandbox(t *testing.T) {
 	r.Options.Environ = append(r.Options.Environ, "XDG_CACHE_HOME="+outside+"/cache")
 	res := r.Complete()
 	assert.Contains(t, res.Outputs.RunnerMetadata.Details, runner.Detail{Name: "sandbox", Value: "on"})
+	assert.Empty(t, r.HomeFiles())
 	assert.Equal(t, "once\ntwice\n", r.Read("inside"), "a cache must be writable, and no command may be repeated")
 	assert.NoFileExists(t, outside+"/escaped")
 	assert.Equal(t, "?? inside", r.Git("status", "--porcelain"), "the sandbox must leave nothing in the work tree")
