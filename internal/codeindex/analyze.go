@@ -11,7 +11,7 @@ import (
 const sniffSize = 8000
 
 // analyze makes the record of a file. terms is scratch space.
-func analyze(terms bag, d *document, content []byte) record {
+func analyze(lex *lexer, terms bag, d *document, content []byte) record {
 	head := text.Decode(content[:min(len(content), sniffSize)])
 	switch {
 	case strings.Contains(head, "\x00"):
@@ -24,11 +24,11 @@ func analyze(terms bag, d *document, content []byte) record {
 		return newRecord(d.key, Binary, nil, 0, nil)
 	}
 	clear(terms)
-	length := terms.add(body, inBody)
+	length := lex.count(terms, body, inBody)
 	for _, name := range d.syntax.names(body) {
-		terms.add(name, inName)
-		if d.syntax == code {
-			terms[wholeName(name)|term(isName)]++
+		lex.count(terms, name, inName)
+		if t := lex.wholeName(name); d.syntax == code && t != filler {
+			terms[t|term(isName)]++
 		}
 	}
 	return newRecord(d.key, 0, terms, length, nil)

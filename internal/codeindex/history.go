@@ -1,9 +1,7 @@
 package codeindex
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -29,21 +27,21 @@ func recentCommits(ctx context.Context, root string) ([]string, error) {
 	return strings.Fields(string(out)), err
 }
 
+// linkTo is how a commit's record names a path.
+func linkTo(name string) uint32 { return uint32(hash(name)) }
+
 func commitKey(id string) key { return keyOf("commit", []byte(id)) }
 
 // readCommits makes a record of each commit: its message and the paths that it
 // touched. It asks plumbing, whose output no setting changes.
 func readCommits(ctx context.Context, root string, ids []string) ([]record, error) {
-	cmd := git.Command(ctx, root, "diff-tree", "--stdin", "--always", "-r", "-z", "--name-only",
-		"--no-renames", "--encoding=UTF-8", "--format=%x00%x00%H %B")
-	cmd.Stdin = strings.NewReader(strings.Join(ids, "\n") + "\n")
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
+	out, err := git.Feed(ctx, root, strings.Join(ids, "\n")+"\n", "diff-tree", "--stdin", "--always", "-r", "-z",
+		"--name-only", "--no-renames", "--encoding=UTF-8", "--format=%x00%x00%H %B")
 	if err != nil {
-		return nil, fmt.Errorf("git diff-tree: %s: %w", bytes.TrimSpace(stderr.Bytes()), err)
+		return nil, err
 	}
 	var records []record
+	lex := new(lexer)
 	trailer := regexp.MustCompile(`(?im)^[\w-]+-(by|id|on):.*$|https?://\S+`)
 	for commit := range strings.SplitSeq(string(out), "\x00\x00") {
 		head, paths, _ := strings.Cut(strings.Trim(commit, "\x00"), "\x00")
@@ -54,11 +52,13 @@ func readCommits(ctx context.Context, root string, ids []string) ([]record, erro
 		var links []uint32
 		if touched := git.Fields([]byte(strings.TrimPrefix(paths, "\n"))); len(touched) <= maxTouched {
 			for _, p := range touched {
-				links = append(links, uint32(hash(p)))
+				links = append(links, linkTo(p))
 			}
 		}
 		terms := bag{}
-		length := terms.add(trailer.ReplaceAllString(message[:min(len(message), maxMessage)], ""), inBody)
+		message = trailer.ReplaceAllString(message[:min(len(message), maxMessage)], "")
+		length := lex.count(terms, message, inBody)
+		lex.count(terms, scopeOf(message), isName)
 		records = append(records, newRecord(commitKey(id), 0, terms, length, links))
 	}
 	return records, nil

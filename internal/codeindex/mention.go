@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-const maxMentions = 500
+const (
+	maxMentions = 500
+	// lineSuffix follows a path in Go, Node, Java and Rust; Python; MSVC; or a web link.
+	lineSuffix = `(?:(?::|", line |\(|#L)(\d+))?`
+)
 
 // mention is something in a task that may be a path, with a line if it is a
 // stack frame or a compiler's message.
@@ -18,8 +23,8 @@ type mention struct {
 }
 
 func mentionsIn(task string) []mention {
-	// The line follows as in Go, Node, Java and Rust; Python; MSVC; or a web link.
-	pattern := regexp.MustCompile(`([\pL\pN_.@+/\\-]*[./\\][\pL\pN_.@+/\\-]*[\pL\pN_]|\b[A-Z][a-z]+file\b|\b[A-Z]{6,}\b)(?:(?::|", line |\(|#L)(\d+))?`)
+	// Only ASCII, since Chinese prose runs up to a path without a space.
+	pattern := regexp.MustCompile(`([\w.@+/\\-]*[./\\][\w.@+/\\-]*\w|\b[A-Z][a-z]+file\b|\b[A-Z]{6,}\b)` + lineSuffix)
 	var found []mention
 	for _, m := range pattern.FindAllStringSubmatch(task, maxMentions) {
 		line, _ := strconv.Atoi(m[2]) // zero if there is none
@@ -38,25 +43,19 @@ type naming struct {
 // paths share the longest ending with it, so a stack frame from another machine
 // finds its file, and a bare name that many files have counts little for each.
 func (q *query) namedFiles(docs []document) map[int]naming {
+	mentions := slices.Concat(q.mentions, q.unusualMentions(docs))
 	byBase := map[string][]int{}
-	for _, m := range q.mentions {
+	for _, m := range mentions {
 		byBase[path.Base(m.path)] = nil
 	}
-	named := map[int]naming{}
 	for i := range docs {
-		name := docs[i].Path
-		if docs[i].flaw != 0 {
-			continue
-		}
-		if list, ok := byBase[path.Base(name)]; ok {
-			byBase[path.Base(name)] = append(list, i)
-		}
-		// The pattern cannot tell where a name with spaces or in Chinese begins.
-		if strings.ContainsFunc(name, func(r rune) bool { return r == ' ' || r > '~' }) && strings.Contains(q.text, name) {
-			named[i] = naming{share: 1}
+		base := path.Base(docs[i].Path)
+		if list, ok := byBase[base]; ok && docs[i].flaw == 0 {
+			byBase[base] = append(list, i)
 		}
 	}
-	for _, m := range q.mentions {
+	named := map[int]naming{}
+	for _, m := range mentions {
 		var best []int
 		longest := 0
 		for _, i := range byBase[path.Base(m.path)] {
@@ -82,4 +81,23 @@ func sharedEnding(mention, name string) int {
 		return len(mention)
 	}
 	return 0
+}
+
+// unusualMentions looks for the paths that no pattern could pick out of a
+// sentence, such as those with spaces, brackets or Chinese.
+func (q *query) unusualMentions(docs []document) (found []mention) {
+	unusual := func(r rune) bool { return r > '~' || r == ' ' || r == '(' || r == '[' || r == '$' }
+	for i := range docs {
+		for _, name := range [...]string{docs[i].Path, path.Base(docs[i].Path)} {
+			if !strings.ContainsFunc(name, unusual) || len(found) == maxMentions {
+				break
+			}
+			if _, after, ok := strings.Cut(q.text, name); ok {
+				line, _ := strconv.Atoi(regexp.MustCompile("^" + lineSuffix).FindStringSubmatch(after)[1])
+				found = append(found, mention{name, line})
+				break
+			}
+		}
+	}
+	return found
 }

@@ -13,22 +13,30 @@ const (
 	maxWords = 1000
 	// maxTask is how much of a task's text is searched for.
 	maxTask = 256 << 10
+	// leadingWords and maxLiterals bound the searches that no index can answer.
+	leadingWords = 30
+	maxLiterals  = 20
 )
 
 // word is one of the words that a task is searched by.
 type word struct {
-	// token is the part of the task that first held it, as it was written.
-	token string
-	count int
-	// at counts the tokens before it.
-	at int
+	stem string
+	// written is the word as the task has it.
+	written string
+	count   int
+	// lead falls from 1 the later the word first comes, since a task usually opens
+	// with its point.
+	lead float64
 	// whole is set if it is all of an identifier that reads as code.
 	whole bool
 	// joined is set if the task wrote it as two words.
 	joined bool
-	// part is set if it only appears inside longer identifiers.
-	part bool
+	// scope is set if it is in the task's scope.
+	scope bool
 }
+
+// pair is two words that stand side by side in the task.
+type pair struct{ first, second int }
 
 // query is a task, ready to be matched. Each word has a slot for each field.
 type query struct {
@@ -36,47 +44,91 @@ type query struct {
 	words []word
 	index map[term]int
 	// filter answers most look-ups before the map is asked.
-	filter [1 << 16]bool
-	// pairs holds the words that stand side by side in the task.
-	pairs    map[[2]int]int
-	mentions []mention
+	filter    [1 << 16]bool
+	pairs     []pair
+	pairIndex map[pair]int
+	mentions  []mention
+	literals  []string
 }
 
 func newQuery(task string) *query {
-	q := &query{text: task[:min(len(task), maxTask)], index: map[term]int{}, pairs: map[[2]int]int{}}
-	tokens := regexp.MustCompile(`[\pL\pM\pN_]+`).FindAllStringIndex(q.text, -1)
-	previous, last := -1, ""
+	text := strings.TrimSpace(task[:min(len(task), maxTask)])
+	q := &query{text: text, index: map[term]int{}, pairIndex: map[pair]int{}, mentions: mentionsIn(text), literals: literalsIn(text)}
+	tokens := regexp.MustCompile(`[\pL\pM\pN_]+`).FindAllStringIndex(text, -1)
+	previous, last, scope := -1, "", len(scopeOf(text))
 	for at, span := range tokens {
-		token := q.text[span[0]:span[1]]
+		token := text[span[0]:span[1]]
+		place := word{count: 1, lead: 0.05 + 0.95/(1+float64(at)*float64(at)/100), scope: span[0] < scope}
 		parts := words.Split(token)
 		compound := len(parts) > 1 && token[0] < 0x80
 		for i, part := range parts {
-			if !searchable(part) || words.Common(part) && (len(parts) > 1 || part[0] < 0x80) {
+			if !searchable(part) || words.Common(part) && len(parts) > 1 {
 				continue
 			}
-			whole := i == len(parts)-1
-			n := q.add(part, word{token: token, at: at, count: 1, part: !whole && compound,
-				whole: whole && (compound || quoted(q.text[:span[0]], q.text[span[1]:]))})
-			if n < 0 || whole && compound {
-				continue
+			w, end := place, i == len(parts)-1
+			w.stem, w.written = part, token
+			if len(parts) > 1 && !(compound && end) {
+				w.written = partAsWritten(token, part)
 			}
-			if pair := [2]int{previous, n}; previous >= 0 && previous != n {
-				if _, ok := q.pairs[pair]; !ok {
-					q.pairs[pair] = len(q.pairs)
-				}
+			w.whole = end && (compound || quoted(text[:span[0]], text[span[1]:]))
+			if n := q.add(w); n >= 0 && !(compound && end) {
+				q.addPair(pair{previous, n})
+				previous = n
 			}
-			previous = n
 		}
 		// People write "retry policy" for RetryPolicy.
-		if at > 0 && span[0]-tokens[at-1][1] == 1 && len(q.words) < maxWords/2 {
-			if both := words.Split(last + "_" + token); len(both) > 2 && last[0] < 0x80 && !slices.ContainsFunc(both, words.Common) {
-				q.add(both[len(both)-1], word{token: q.text[tokens[at-1][0]:span[1]], at: at, count: 1, joined: true})
+		if at > 0 && span[0]-tokens[at-1][1] == 1 && len(q.words) < maxWords/2 && last[0] < 0x80 && token[0] < 0x80 {
+			if both := words.Split(last + "_" + token); len(both) > 2 && !slices.ContainsFunc(both, words.Common) {
+				place.stem, place.written, place.joined = both[len(both)-1], text[tokens[at-1][0]:span[1]], true
+				q.add(place)
 			}
 		}
 		last = token
 	}
-	q.mentions = mentionsIn(q.text)
 	return q
+}
+
+// partAsWritten returns the part of an identifier that gave a stem, or the stem.
+func partAsWritten(identifier, stem string) string {
+	for start := 0; start < len(identifier) && len(identifier) < longLine; {
+		end := start + 1
+		for end < len(identifier) && identifier[end] >= 'a' {
+			end++
+		}
+		if part := strings.Trim(identifier[start:end], "_"); slices.Equal(words.Split(part), []string{stem}) {
+			return part
+		}
+		start = end
+	}
+	return stem
+}
+
+// scopeOf returns the area that a message opens with, as in "cache: drop old
+// entries", "fix(cache): ..." and "[cache] ...".
+func scopeOf(message string) string {
+	end := strings.IndexAny(message[:min(len(message), 60)], ":]\n")
+	if end < 0 || message[end] == '\n' || strings.Count(message[:end], " ") > 2 {
+		return ""
+	}
+	return message[:end]
+}
+
+// literalsIn returns what a task quotes, and its identifiers, flags and dotted names.
+func literalsIn(task string) (list []string) {
+	pattern := regexp.MustCompile("`[^`\n]{4,80}`" + `|"[^"\n]{4,80}"|\w+(?:(?:[-./]|::)\w+)+|\w*(?:[a-z][A-Z]|_)\w+|\b[A-Z]\w*[A-Z]\w*`)
+	for _, literal := range pattern.FindAllString(task, 10*maxLiterals) {
+		if literal = strings.Trim(literal, "`\""); literal != "" && len(list) < maxLiterals && !slices.Contains(list, literal) {
+			list = append(list, literal)
+		}
+	}
+	return list
+}
+
+func (q *query) addPair(p pair) {
+	if _, ok := q.pairIndex[p]; !ok && p.first >= 0 && p.first != p.second && len(q.pairs) < maxWords {
+		q.pairIndex[p] = len(q.pairs)
+		q.pairs = append(q.pairs, p)
+	}
 }
 
 // quoted reports whether what surrounds a plain word shows it to be code.
@@ -87,17 +139,17 @@ func quoted(before, after string) bool {
 }
 
 // add returns the word's index, or -1 if the query is full.
-func (q *query) add(text string, w word) int {
-	t := termOf(text, inBody)
+func (q *query) add(w word) int {
+	t := termOf(w.stem)
 	n, ok := q.index[t]
 	switch {
 	case ok:
 		old := &q.words[n]
 		if w.whole && !old.whole {
-			old.token = w.token
+			old.written = w.written
 		}
 		old.count++
-		old.whole, old.joined, old.part = old.whole || w.whole, old.joined && w.joined, old.part && w.part
+		old.whole, old.joined = old.whole || w.whole, old.joined && w.joined
 		return n
 	case len(q.words) == maxWords:
 		return -1
@@ -107,29 +159,22 @@ func (q *query) add(text string, w word) int {
 	return len(q.words) - 1
 }
 
-// slot returns where hits for a term are counted, or -1 if the task lacks it.
-func (q *query) slot(t term) int {
+// find returns the index of a term's word, or -1 if the task lacks it.
+func (q *query) find(t term) int {
 	if !q.filter[t>>16] {
 		return -1
 	}
 	return q.lookup(t)
 }
 
+// lookup is apart so that find is small enough to be inlined.
+//
 //go:noinline
 func (q *query) lookup(t term) int {
-	if n, ok := q.index[t&^(fields-1)]; ok {
-		return n<<fieldBit | int(t&(fields-1))
+	if n, ok := q.index[t&^(fields-1)]; ok && t != filler {
+		return n
 	}
 	return -1
-}
-
-// each calls yield with the index of each word of text that the task holds.
-func (q *query) each(text string, yield func(n int)) {
-	words.Each(text, func(w []byte) {
-		if slot := q.slot(termOf(w, inBody)); slot >= 0 {
-			yield(slot >> fieldBit)
-		}
-	})
 }
 
 func (h hit) word() int    { return int(h.slot >> fieldBit) }

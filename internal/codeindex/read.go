@@ -1,104 +1,128 @@
 package codeindex
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/craik-sdk/craik-go/internal/text"
-	"github.com/craik-sdk/craik-go/internal/words"
 )
 
-const (
-	maxLines = 60
-	// MaxExcerpt is the most bytes of an excerpt, unless it is a single line.
-	MaxExcerpt = 4000
-)
-
+// reading is what a close look at a file showed.
 type reading struct {
-	Excerpt
-	declares, refers map[term]bool
+	text string
+	// best holds the task's words in the lines that have the most of them.
+	best     []occurrence
+	declared []declaration
+	// pairs and literals count the task's, by their numbers.
+	pairs, literals []int
 }
 
-type occurrence struct{ line, word int }
+// occurrence is a word of the task in a file. Lines count from 0.
+type occurrence struct{ word, line, offset int32 }
+
+type declaration struct {
+	name string
+	term term
+	line int
+}
 
 func (r *ranker) read(c *candidate) {
-	c.reading = &reading{declares: map[term]bool{}, refers: map[term]bool{}}
-	content, _ := r.index.read(c.document)
-	body := text.Decode(content)
-	lines := text.Lines(body)
+	lex := r.lexers.Get().(*lexer)
+	defer r.lexers.Put(lex)
 	q := r.query
+	content, _ := r.index.read(c.document) // a file that has just gone reads as empty
+	in := &reading{text: text.Decode(content), pairs: make([]int, len(q.pairs))}
+	c.reading = in
+
 	var found []occurrence
-	pairs := make([]int, len(q.pairs))
-	for i, l := range lines {
-		previous, gap := -1, 0
-		words.Each(l, func(w []byte) {
-			slot := q.slot(termOf(w, inBody))
-			if slot < 0 {
-				if !words.Common(string(w)) {
-					gap++
+	previous, gap := -1, 0
+	lex.each(in.text, func(tok token) {
+		parts := len(tok.parts())
+		for i, t := range tok.terms {
+			n := q.find(t)
+			if n >= 0 {
+				found = append(found, occurrence{int32(n), int32(tok.line), int32(tok.offset)})
+			}
+			switch {
+			case i == parts || t == filler:
+			case n < 0:
+				gap++
+			default:
+				if gap < 2 {
+					if p, ok := q.pairIndex[pair{previous, n}]; ok {
+						in.pairs[p]++
+					}
 				}
-				return
-			}
-			n := slot >> fieldBit
-			found = append(found, occurrence{i, n})
-			if previous >= 0 && gap < 2 {
-				if p, ok := q.pairs[[2]int{previous, n}]; ok {
-					pairs[p]++
-				}
-			}
-			previous, gap = n, 0
-		})
-	}
-	sums := make([]float64, len(pairs))
-	for pair, p := range q.pairs {
-		sums[p] = min(r.worth[pair[0]], r.worth[pair[1]]) * saturate(float64(pairs[p]), 1)
-	}
-	for _, v := range sums {
-		c.signals[phrase] += v
-	}
-	slide := func(span int, worth []float64) (best float64, first int) {
-		counts := make([]float64, len(worth))
-		score, start := 0.0, 0
-		for _, o := range found {
-			for ; found[start].line <= o.line-span; start++ {
-				n := found[start].word
-				score -= worth[n] * (saturate(counts[n], 1) - saturate(counts[n]-1, 1))
-				counts[n]--
-			}
-			counts[o.word]++
-			score += worth[o.word] * (saturate(counts[o.word], 1) - saturate(counts[o.word]-1, 1))
-			if score > best {
-				best, first = score, found[start].line
+				previous, gap = n, 0
 			}
 		}
-		return best, first
+	})
+	c.signals[window], in.best = r.densest(found, maxLines)
+	c.signals[line], _ = r.densest(found, 2)
+	for _, literal := range q.literals {
+		in.literals = append(in.literals, strings.Count(in.text, literal))
 	}
-	var first int
-	c.signals[window], first = slide(maxLines, r.worth)
-	c.signals[narrow], _ = slide(12, r.worth)
-	c.signals[line], _ = slide(2, r.worth)
-	lw := slices.Clone(r.worth)
-	for n := range lw {
-		lw[n] *= r.lead[n]
+	for line, name := range c.syntax.names(in.text) {
+		in.declared = append(in.declared, declaration{name, lex.wholeName(name), line})
 	}
-	c.signals[windowLead], _ = slide(30, lw)
-	last := first
-	for size := 0; last < len(lines) && last < first+maxLines && (last == first || size+len(lines[last]) < MaxExcerpt); last++ {
-		size += len(lines[last]) + 1
-	}
-	var list []string
-	for _, name := range c.syntax.names(body) {
-		c.reading.declares[wholeName(name)] = true
-		if len(list) < 4 {
-			list = append(list, name)
+}
+
+// densest finds the lines, at most span and small enough for an excerpt, where
+// the task's words are worth the most. Each repeat of a word adds less.
+func (r *ranker) densest(found []occurrence, span int32) (best float64, where []occurrence) {
+	counts := make([]float64, len(r.worth))
+	gain := func(n int32) float64 { return r.inWindow[n] / (counts[n] * (counts[n] + 1)) }
+	score, start := 0.0, 0
+	for i, o := range found {
+		for ; o.line-found[start].line >= span || o.offset-found[start].offset > MaxExcerpt*3/4; start++ {
+			score -= gain(found[start].word)
+			counts[found[start].word]--
+		}
+		counts[o.word]++
+		if score += gain(o.word); score > best+tiny {
+			best, where = score, found[start:i+1]
 		}
 	}
-	for _, l := range lines[first:last] {
-		words.Each(l, func(w []byte) {
-			if len(w) > 7 {
-				c.reading.refers[termOf(w, inBody)] = true
+	return best, slices.Clone(where)
+}
+
+// matchWording scores the task's phrases and literals by how few files have them.
+func (r *ranker) matchWording(top []*candidate) {
+	spread := func(s signal, weight float64, count func(*reading) int) {
+		holders := 1
+		for _, c := range top {
+			holders += min(1, count(c.reading))
+		}
+		for _, c := range top {
+			c.signals[s] += weight * saturate(float64(count(c.reading)), 1) / math.Sqrt(float64(holders))
+		}
+	}
+	for i, p := range r.query.pairs {
+		weight := (0.3 + r.query.words[p.first].lead) * math.Sqrt(r.stress[p.first]*r.stress[p.second])
+		spread(phrase, weight, func(in *reading) int { return in.pairs[i] })
+	}
+	for i := range r.query.literals {
+		spread(literal, 1, func(in *reading) int { return in.literals[i] })
+	}
+	for _, c := range top {
+		c.signals[literal] = math.Log1p(c.signals[literal])
+	}
+}
+
+// identifiersNear returns the longer identifiers in a file's excerpt, each once.
+// Short ones, such as Get and Name, could be anybody's.
+func (r *ranker) identifiersNear(c *candidate) (found []term) {
+	lex := r.lexers.Get().(*lexer)
+	defer r.lexers.Put(lex)
+	e := r.excerpt(c)
+	for _, line := range e.Lines[e.First-1 : e.Last] {
+		lex.each(line, func(tok token) {
+			if len(tok.text) > 7 {
+				found = append(found, tok.whole())
 			}
 		})
 	}
-	c.reading.Excerpt = Excerpt{Lines: lines, First: first + 1, Last: last, Summary: text.Clip(strings.Join(list, ", "), 100)}
+	slices.Sort(found)
+	return slices.Compact(found)
 }

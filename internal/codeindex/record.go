@@ -11,7 +11,7 @@ import (
 
 // format is part of every key. Change it whenever the same content would give a
 // different record, so that older records are never found again.
-const format = "1"
+const format = "3"
 
 // key names a record by what it was made from.
 type key [16]byte
@@ -97,8 +97,9 @@ func (r record) match(q *query) *entry {
 	var buf [64]hit
 	hits := buf[:0]
 	for i := 0; len(terms) >= 4; i, terms = i+1, terms[4:] {
-		if slot := q.slot(term(le.Uint32(terms))); slot >= 0 {
-			hits = append(hits, hit{uint16(slot), counts[i]})
+		t := term(le.Uint32(terms))
+		if n := q.find(t); n >= 0 {
+			hits = append(hits, hit{uint16(n<<fieldBit) | uint16(t&(fields-1)), counts[i]})
 		}
 	}
 	e.hits = append(e.hits, hits...)

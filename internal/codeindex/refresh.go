@@ -144,7 +144,7 @@ func (x *index) sizeOf(k key) int {
 // survey learns what it can of each file without opening it.
 func (x *index) survey(ctx context.Context, files []File) []document {
 	docs := make([]document, len(files))
-	settled := time.Now().Add(-settle)
+	settled := time.Now().Add(x.opts.ahead - settle)
 	linked := linkedFolders{root: x.opts.Root, known: map[string]bool{".": false}}
 	for i, f := range files {
 		docs[i].File = f
@@ -234,9 +234,9 @@ func (x *index) indexFiles(ctx context.Context, docs []document, old ledger) err
 		failed error
 	)
 	parallel(ctx, len(todo), func() func(int) {
-		terms := bag{}
+		lex, terms := new(lexer), bag{}
 		return func(i int) {
-			err := x.indexFile(terms, todo[i])
+			err := x.indexFile(lex, terms, todo[i])
 			mu.Lock()
 			defer mu.Unlock()
 			if done++; failed == nil {
@@ -250,14 +250,14 @@ func (x *index) indexFiles(ctx context.Context, docs []document, old ledger) err
 	return failed
 }
 
-func (x *index) indexFile(terms bag, d *document) (err error) {
+func (x *index) indexFile(lex *lexer, terms bag, d *document) (err error) {
 	data, flaw := x.read(d)
 	if d.flaw = flaw; flaw != 0 {
 		return nil
 	}
 	d.key = keyOf(d.variety(), data)
 	if d.entry = x.find(d.key); d.entry == nil {
-		d.entry, err = x.add(analyze(terms, d, data))
+		d.entry, err = x.add(analyze(lex, terms, d, data))
 	}
 	d.flaw = d.entry.flaw
 	return err

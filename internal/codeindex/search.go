@@ -9,6 +9,7 @@ package codeindex
 import (
 	"context"
 	"os"
+	"time"
 )
 
 // File is a file to rank.
@@ -40,6 +41,9 @@ type Options struct {
 	Dir string
 	// Progress, if set, hears how a long indexing goes, one call at a time.
 	Progress func(done, total int)
+
+	// ahead moves the clock, so that tests need not wait for files to settle.
+	ahead time.Duration
 }
 
 // Ranking is the result of a search. It holds the work tree open until Close.
@@ -86,29 +90,3 @@ func Search(ctx context.Context, task string, list func() ([]File, error), opts 
 
 // Close releases the work tree.
 func (r *Ranking) Close() error { return r.index.root.Close() }
-
-// Excerpt is the part of a file that bears most on the task.
-type Excerpt struct {
-	// Lines are all of the file's. First and Last count from 1.
-	Lines       []string
-	First, Last int
-	// Summary is a document's title, or the main names that code declares.
-	Summary string
-	// Reason says what speaks for the file. It is empty if nothing does.
-	Reason string
-}
-
-// Excerpt returns the excerpt of a file, whether it ranked or not. It reports
-// false for a file that is flawed, empty or was not listed.
-func (r *Ranking) Excerpt(path string) (Excerpt, bool) {
-	c := r.byPath[uint32(hash(path))]
-	if c == nil || c.Path != path {
-		return Excerpt{}, false
-	}
-	if c.reading == nil {
-		r.read(c)
-	}
-	e := c.reading.Excerpt
-	e.Reason = r.reason(c)
-	return e, len(e.Lines) > 0
-}

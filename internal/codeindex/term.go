@@ -10,20 +10,28 @@ type field uint8
 const (
 	inBody   field = iota // anywhere in a file or a commit's message
 	inName                // as part of a declared name or of a heading
-	isName                // as the whole of a declared name
-	fieldBit = 2
-	fields   = 1 << fieldBit
+	isName                // as the whole of a declared name, or in a commit's scope
+	fieldBit       = 2
+	fields         = 1 << fieldBit
+
+	// filler stands for every word that is never searched for.
+	filler term = fields - 1
 )
 
-func termOf[T string | []byte](word T, f field) term {
-	return term(hash(word)>>32)&^(fields-1) | term(f)
+func termOf[T string | []byte](word T) term {
+	return term(hash(word)>>32) &^ (fields - 1)
 }
+
+const (
+	fnvOffset = 14695981039346656037
+	fnvPrime  = 1099511628211
+)
 
 // hash is the same in every process, because indexes on disk hold its results.
 func hash[T string | []byte](s T) uint64 {
-	h := uint64(14695981039346656037)
+	h := uint64(fnvOffset)
 	for i := range len(s) {
-		h = (h ^ uint64(s[i])) * 1099511628211
+		h = (h ^ uint64(s[i])) * fnvPrime
 	}
 	return mix(h)
 }
@@ -36,28 +44,109 @@ func mix(values ...uint64) (h uint64) {
 	return h
 }
 
+// searchable leaves out stop words, and the long numbers and hexadecimal
+// constants which in tables of data would outnumber all other words.
+func searchable(word string) bool {
+	return len(word) > 1 && (len(word) <= 5 || word[0] > '9') && (word[0] >= 0x80 || !words.Common(word))
+}
+
+// token is a run of letters, digits and underscores.
+type token struct {
+	text string
+	// line and offset, which is in bytes, count from 0.
+	line, offset int
+	// terms has the token's words. Those of an identifier end with all of it.
+	terms []term
+}
+
+// parts returns the terms without the one for the whole of an identifier.
+func (t token) parts() []term {
+	if len(t.terms) > 1 && t.text[0] < 0x80 {
+		return t.terms[:len(t.terms)-1]
+	}
+	return t.terms
+}
+
+func (t token) whole() term { return t.terms[len(t.terms)-1] }
+
+const memoBits = 14
+
+// lexer turns text into terms. Code repeats its identifiers, so remembering
+// their terms spares most of the splitting and stemming.
+type lexer struct {
+	memo [1 << memoBits]struct {
+		hash  uint64
+		count uint32
+		terms [5]term
+	}
+	terms []term
+}
+
+var inToken = func() (table [256]bool) {
+	for c := range table {
+		table[c] = 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c >= 0x80
+	}
+	return table
+}()
+
+// each yields the tokens that hold a word. Their terms last until yield returns.
+func (l *lexer) each(text string, yield func(token)) {
+	line := 0
+	for i := 0; i < len(text); {
+		if c := text[i]; !inToken[c] {
+			if i++; c == '\n' {
+				line++
+			}
+			continue
+		}
+		start, h := i, uint64(fnvOffset)
+		for ; i < len(text) && inToken[text[i]]; i++ {
+			h = (h ^ uint64(text[i])) * fnvPrime
+		}
+		m := &l.memo[h*0x9e3779b97f4a7c15>>(64-memoBits)]
+		terms := m.terms[:m.count]
+		if m.hash != h {
+			if terms = l.split(text[start:i]); len(terms) <= len(m.terms) {
+				m.hash, m.count = h, uint32(copy(m.terms[:], terms))
+			}
+		}
+		if len(terms) > 0 {
+			yield(token{text[start:i], line, start, terms})
+		}
+	}
+}
+
+func (l *lexer) split(text string) []term {
+	l.terms = l.terms[:0]
+	words.Each(text, func(word []byte) {
+		t := filler
+		if searchable(string(word)) {
+			t = termOf(word)
+		}
+		l.terms = append(l.terms, t)
+	})
+	return l.terms
+}
+
 // bag counts the terms of a text.
 type bag map[term]int
 
-// add counts the words of a text in a field and returns how many there are.
-func (b bag) add(text string, f field) (n int) {
-	words.Each(text, func(word []byte) {
-		n++
-		if searchable(word) {
-			b[termOf(word, f)]++
+// count adds the words of a text to a field and returns how many there are.
+func (l *lexer) count(b bag, text string, f field) (n int) {
+	l.each(text, func(tok token) {
+		n += len(tok.terms)
+		for _, t := range tok.terms {
+			if t != filler {
+				b[t|term(f)]++
+			}
 		}
 	})
 	return n
 }
 
-// searchable leaves out long numbers and hexadecimal constants, which in tables
-// of data would outnumber all other words.
-func searchable[T string | []byte](word T) bool {
-	return len(word) > 1 && (len(word) <= 5 || word[0] > '9')
-}
-
-// wholeName returns the one word that stands for all of an identifier.
-func wholeName(identifier string) (t term) {
-	words.Each(identifier, func(word []byte) { t = termOf(word, inBody) })
+// wholeName returns the one term that stands for all of an identifier.
+func (l *lexer) wholeName(identifier string) term {
+	t := filler
+	l.each(identifier, func(tok token) { t = tok.whole() })
 	return t
 }

@@ -1,0 +1,105 @@
+package codeindex
+
+import (
+	"math"
+	"slices"
+)
+
+// share is how much a commit says of each file that it changed.
+func (e *entry) share() float64 { return 1 / math.Sqrt(float64(max(len(e.links), 1))) }
+
+// matchHistory scores files by the commits that changed them.
+func (r *ranker) matchHistory() {
+	q := r.query
+	worth := make([]float64, len(q.words))
+	for n, w := range q.words {
+		worth[n] = (0.5 + w.lead) * idf(r.inCommits[n*fields], len(r.commits))
+	}
+	likeness := r.likeness(worth)
+	changedBy := map[*candidate][]*entry{}
+	for age, commit := range r.commits {
+		share, scope := commit.share(), 0.0
+		for _, h := range commit.hits {
+			if h.field() == isName && q.words[h.word()].scope {
+				scope += 1 / float64(r.inCommits[h.slot]+2)
+			}
+		}
+		// The power lets a few close messages outweigh many loose ones.
+		like := math.Pow(likeness[age], 4) / (1 + float64(age)/1000)
+		for _, link := range commit.links {
+			if c := r.byLink[link]; c != nil {
+				c.signals[similar] += like * share
+				c.signals[fileInScope] += scope * share
+				c.signals[recent] = max(c.signals[recent], 1/(1+float64(age)/50))
+				c.folder.inScope += scope * share * share
+				changedBy[c] = append(changedBy[c], commit)
+			}
+		}
+	}
+
+	best := tiny
+	said := make([]float64, len(q.words))
+	for c, commits := range changedBy {
+		clear(said)
+		total := 0.0
+		for _, commit := range commits {
+			share := commit.share()
+			total += share
+			for _, h := range commit.hits {
+				if h.field() == inBody {
+					said[h.word()] += share
+				}
+			}
+		}
+		for n, count := range said {
+			c.signals[profile] += worth[n] * saturate(count, 0.5+total/20)
+		}
+		best = max(best, c.signals[similar])
+	}
+	for i := range r.all {
+		s := &r.all[i].signals
+		s[similar], s[fileInScope], s[folderInScope] = math.Sqrt(s[similar]/best), math.Sqrt(s[fileInScope]), math.Sqrt(r.all[i].folder.inScope)
+	}
+}
+
+// likeness returns the BM25 of each commit's message, as a part of the best.
+func (r *ranker) likeness(worth []float64) []float64 {
+	total := 0
+	for _, commit := range r.commits {
+		total += commit.length
+	}
+	average := 1 + float64(total)/float64(len(r.commits)+1)
+	scores, best := make([]float64, len(r.commits)), tiny
+	for i, commit := range r.commits {
+		for _, h := range commit.hits {
+			if n := h.word(); h.field() == inBody && len(commit.links) > 0 {
+				scores[i] += worth[n] * saturate(float64(r.query.words[n].count), 1) *
+					saturate(float64(h.count), 0.5+0.7*float64(commit.length)/average)
+			}
+		}
+		best = max(best, scores[i])
+	}
+	for i := range scores {
+		scores[i] /= best
+	}
+	return scores
+}
+
+// changedWith returns the part of a file's changes that each other file shared.
+func (r *ranker) changedWith(file *candidate) map[*candidate]float64 {
+	link := linkTo(file.Path)
+	together := map[*candidate]float64{}
+	total := 2.0 // so that a single commit proves little
+	for _, commit := range r.commits {
+		if slices.Contains(commit.links, link) {
+			total += commit.share()
+			for _, other := range commit.links {
+				together[r.byLink[other]] += commit.share()
+			}
+		}
+	}
+	for c := range together {
+		together[c] /= total
+	}
+	return together
+}
