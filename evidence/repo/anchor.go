@@ -64,8 +64,14 @@ func newAnchor(p *linePage, s lineSpan) *anchor {
 
 	// Ordering by a scrambled ID draws a fair sample that spans the range of IDs.
 	ids := p.ownLines()
-	slices.SortFunc(ids, func(x, y lineID) int { return cmp.Compare(uint64(x)*windowBase, uint64(y)*windowBase) })
-	a.sample, a.variety = ids[:min(len(ids), sampleSize)], len(ids)
+	a.sample, a.variety = make([]lineID, 0, sampleSize+1), len(ids)
+	scrambled := func(x, y lineID) int { return cmp.Compare(uint64(x)*windowBase, uint64(y)*windowBase) }
+	for _, id := range ids {
+		if len(a.sample) < sampleSize || scrambled(id, a.sample[sampleSize-1]) < 0 {
+			at, _ := slices.BinarySearchFunc(a.sample, id, scrambled)
+			a.sample = slices.Insert(a.sample, at, id)[:min(len(a.sample)+1, sampleSize)]
+		}
+	}
 	return a
 }
 

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/internal/codeindex"
@@ -54,29 +53,15 @@ func (s *Source) discover(ctx context.Context, task string) (*discovery, error) 
 		}
 	}
 	d := &discovery{out: map[string]leftOut{}}
-	var ignored []byte
-	var g errgroup.Group
-	g.Go(func() (err error) {
-		ignored, err = git.Run(ctx, s.repo.Root(), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-		return err
-	})
-	g.Go(func() (err error) {
-		list := func() ([]codeindex.File, error) {
-			err := s.sift(ctx, d)
-			return d.listed, err
-		}
-		d.Ranking, err = codeindex.Search(ctx, task, list,
-			codeindex.Options{Root: s.repo.Root(), Dir: s.opts.IndexDir, Progress: s.opts.Progress})
-		return err
-	})
-	if err := g.Wait(); err != nil {
-		if d.Ranking != nil {
-			d.Close()
-		}
-		return nil, fmt.Errorf("search %s: %w", s.repo.Root(), err)
+	list := func() ([]codeindex.File, error) {
+		err := s.sift(ctx, d)
+		return d.listed, err
 	}
-	for _, name := range git.Fields(ignored) {
-		d.out[name] = outIgnored
+	var err error
+	d.Ranking, err = codeindex.Search(ctx, task, list,
+		codeindex.Options{Root: s.repo.Root(), Dir: s.opts.IndexDir, Progress: s.opts.Progress})
+	if err != nil {
+		return nil, fmt.Errorf("search %s: %w", s.repo.Root(), err)
 	}
 	for name, flaw := range d.Flaws {
 		d.out[name] = s.flawReason(name, flaw)
@@ -93,9 +78,12 @@ func (d *discovery) readable(name string) bool {
 // sift sorts the work tree's files, by their names alone, into those to rank and
 // those left out.
 func (s *Source) sift(ctx context.Context, d *discovery) error {
-	files, err := s.repo.listWorkTree(ctx)
+	files, ignored, err := s.repo.listWithIgnored(ctx)
 	if err != nil {
 		return err
+	}
+	for _, name := range ignored {
+		d.out[name] = outIgnored
 	}
 	names := make([]string, 0, len(files))
 	for _, f := range files {
@@ -161,11 +149,9 @@ func (s *Source) linguistMarks(ctx context.Context, names []string) (map[string]
 	if !slices.ContainsFunc(names, s.mentionsLinguist) {
 		return nil, nil
 	}
-	cmd := git.Command(ctx, s.repo.Root(), "check-attr", "-z", "--stdin", "--all")
-	cmd.Stdin = strings.NewReader(strings.Join(names, "\x00"))
-	out, err := cmd.Output()
+	out, err := git.Feed(ctx, s.repo.Root(), strings.Join(names, "\x00"), "check-attr", "-z", "--stdin", "--all")
 	if err != nil {
-		return nil, fmt.Errorf("git check-attr: %w", err)
+		return nil, err
 	}
 	marks := map[string]leftOut{}
 	for answer := range slices.Chunk(git.Fields(out), 3) {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/internal/git"
 	"github.com/craik-sdk/craik-go/internal/testrepo"
 )
 
@@ -206,5 +207,26 @@ func TestExplainAnswersForAnyPath(t *testing.T) {
 		assert.Zero(t, x.Rank, c.path)
 		assert.Equal(t, c.excluded, x.Excluded, c.path)
 		assert.Contains(t, x.Reason, c.reason, c.path)
+	}
+}
+
+func TestListingInOneWalkAgreesWithGit(t *testing.T) {
+	w := testrepo.New(t, testrepo.Files{".gitignore": "*.log\nbuild/\n", "src/a.go": "a\n", "was-a-file": "a\n"})
+	require.NoError(t, os.Remove(w.Path("was-a-file")))
+	r := mustOpen(t, w.Dir)
+	many := strings.Fields(strings.ReplaceAll(numberedLines("src/"+strings.Repeat("n", 100), 50), " ", "-"))
+	for _, added := range [][]string{
+		{}, {"src/new.go"}, {"src/x.log"}, {"build/deep/a.go"}, {"src/build/a.go"}, {"new/a.go", "new/a.log", "new/build/b.go"},
+		{"logs/only/a.log"}, {"新 [a]/-b.go"}, {"was-a-file/a.go", "was-a-file/a.log"}, many,
+	} {
+		for _, name := range added {
+			w.Write(name, "x\n")
+		}
+		files, ignored, err := r.listWithIgnored(t.Context())
+		require.NoError(t, err)
+		want, err := r.listWorkTree(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, want, files, added)
+		assert.Equal(t, git.Fields([]byte(w.Git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))), ignored, added)
 	}
 }

@@ -26,19 +26,11 @@ const (
 // The README and some immutable documents follow, beyond the limit, if they did
 // not rank. A limit of zero means 60.
 func (s *Source) Gather(ctx context.Context, req evidence.GatherRequest) (evidence.Gathered, error) {
-	var commit string
-	var g errgroup.Group
-	g.Go(func() (err error) {
-		commit, err = s.repo.headCommit(ctx)
-		return err
-	})
 	d, err := s.discover(ctx, req.Text)
-	if err == nil {
-		defer d.Close()
-	}
-	if err := cmp.Or(err, g.Wait()); err != nil {
+	if err != nil {
 		return evidence.Gathered{}, err
 	}
+	defer d.Close()
 
 	limit := req.Limit
 	if limit <= 0 {
@@ -52,11 +44,12 @@ func (s *Source) Gather(ctx context.Context, req evidence.GatherRequest) (eviden
 		}
 	}
 	excerpts := make([]evidence.Excerpt, len(names))
+	var g errgroup.Group
 	g.SetLimit(runtime.GOMAXPROCS(0))
 	for i, name := range names {
 		g.Go(func() error {
 			if e, ok := d.Excerpt(name); ok {
-				ref := s.cite(name, e.Lines, e.First, e.Last, commit)
+				ref := s.cite(name, e.Lines, e.First, e.Last, d.Head)
 				ref.Text, ref.Summary = text.Clip(ref.Text, codeindex.MaxExcerpt), e.Summary
 				excerpts[i] = evidence.Excerpt{Ref: ref, Reason: cmp.Or(reasons[name], e.Reason)}
 			}

@@ -53,11 +53,17 @@ func newLinePage(lines []string) *linePage {
 		prefix: make([]uint64, len(lines)+1),
 	}
 	p.where[fileStart], p.where[fileEnd] = []int{-1}, []int{len(lines)}
+	// Most lines occur once, and their lists can share one allocation.
+	numbers := make([]int, len(lines))
 	for i, line := range lines {
 		p.prefix[i+1] = p.prefix[i]*windowBase + hashLine(line)
 		if line = strings.TrimSpace(line); line != "" {
 			id := fileEnd + 1 + lineID(hashLine(line)%uint64(lineIDs-fileEnd-1))
-			p.ids[i], p.where[id] = id, append(p.where[id], i)
+			places := p.where[id]
+			if places == nil {
+				places = numbers[i : i : i+1]
+			}
+			p.ids[i], p.where[id] = id, append(places, i)
 		}
 	}
 	return p
@@ -118,16 +124,22 @@ func (p *linePage) copies(size int, window uint32) []lineSpan {
 	return found
 }
 
-// ownLines returns the different lines that make this file itself. That leaves
-// out a short first paragraph, which is so often a licence that every file has.
+// ownLines returns the different lines that make this file itself, in no order.
+// That leaves out a short first paragraph, which is so often a licence that
+// every file has.
 func (p *linePage) ownLines() []lineID {
 	const longestHeader = 30
 	body := lineSpan{0, len(p.ids)}
 	if blank := slices.Index(p.ids, blankLine); 0 <= blank && blank <= longestHeader && p.trim(lineSpan{blank, body.end}).size() > 0 {
 		body.start = blank
 	}
-	ids := slices.Sorted(slices.Values(p.ids[body.start:]))
-	return slices.DeleteFunc(slices.Compact(ids), func(id lineID) bool { return id == blankLine })
+	ids := make([]lineID, 0, len(p.where))
+	for id, places := range p.where {
+		if id > fileEnd && places[len(places)-1] >= body.start {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // trim narrows a span to the file, and to its first and last line with text.

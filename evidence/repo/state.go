@@ -123,7 +123,10 @@ func (r *Repo) defaultBranch(ctx context.Context, remote, current string) (strin
 func (r *Repo) dirty(ctx context.Context) (bool, error) {
 	// Left to itself git would enter each submodule, with that one's filters on.
 	out, err := git.RunUnfiltered(ctx, r.root, "status", "--porcelain", "-z",
-		"--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
+		"--no-renames", "--untracked-files=no", "--ignore-submodules=dirty")
+	if err == nil && len(out) == 0 { // only now is a walk of the tree needed
+		out, err = git.Run(ctx, r.root, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+	}
 	if err != nil || len(out) > 0 {
 		return len(out) > 0, err
 	}

@@ -3,6 +3,7 @@ package codeindex
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,13 +19,95 @@ const (
 	maxMessage = 2000
 )
 
-// recentCommits lists the latest commits that have one parent, newest first.
-// That leaves out merges, and the edge of a shallow clone, which seems to add
-// every file.
-func recentCommits(ctx context.Context, root string) ([]string, error) {
-	out, err := git.Run(ctx, root, "rev-list", "--min-parents=1", "--max-parents=1",
-		"--max-count="+strconv.Itoa(maxCommits), "--ignore-missing", "HEAD", "--")
-	return strings.Fields(string(out)), err
+// head is where history starts.
+type head struct {
+	commit string // empty before the first
+	// shallow is set if a fetch can put more history behind the same commit.
+	shallow bool
+}
+
+func readHead(ctx context.Context, root string) (head, error) {
+	out, err := git.Value(ctx, root, "rev-parse", "--is-shallow-repository", "--quiet", "--verify", "HEAD^{commit}")
+	shallow, commit, _ := strings.Cut(out, "\n")
+	return head{commit, shallow == "true"}, err
+}
+
+// indexCommits fills in the corpus's history and returns the records it uses.
+// The list of commits is a record too, since git is slow to walk them.
+func (x *index) indexCommits(ctx context.Context, c *corpus, tip head) (ledger, error) {
+	if tip.commit == "" {
+		return nil, nil
+	}
+	list := ledgerLine{key: keyOf("history", []byte(tip.commit))}
+	known := x.find(list.key)
+	if known != nil && !tip.shallow {
+		used := unpackKeys(known.links)
+		if c.commits = x.findAll(used); len(c.commits) == len(used) {
+			return append(used, list), nil
+		}
+	}
+	used, records, err := x.walkHistory(ctx, tip.commit)
+	if c.commits, c.historyErr = nil, err; err != nil {
+		return nil, nil
+	}
+	if known == nil && !tip.shallow {
+		records = append(records, newRecord(list.key, 0, nil, 0, packKeys(used)))
+	}
+	for _, r := range records {
+		if _, err := x.add(r); err != nil {
+			return nil, err
+		}
+	}
+	c.commits = x.findAll(used)
+	return append(used, list), nil
+}
+
+func (x *index) findAll(lines ledger) (found []*entry) {
+	for _, line := range lines {
+		if e := x.find(line.key); e != nil {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+func packKeys(lines ledger) (links []uint32) {
+	for _, line := range lines {
+		for part := range slices.Chunk(line.key[:], 4) {
+			links = append(links, le.Uint32(part))
+		}
+	}
+	return links
+}
+
+func unpackKeys(links []uint32) ledger {
+	const perKey = len(key{}) / 4
+	lines := make(ledger, len(links)/perKey)
+	for i, link := range links {
+		le.PutUint32(lines[i/perKey].key[i%perKey*4:], link)
+	}
+	return lines
+}
+
+// walkHistory lists the latest commits that have one parent, newest first, and
+// makes the records that are missing. That leaves out merges, and the edge of a
+// shallow clone, which seems to add every file.
+func (x *index) walkHistory(ctx context.Context, from string) (used ledger, missing []record, err error) {
+	out, err := git.Run(ctx, x.opts.Root, "rev-list", "--min-parents=1", "--max-parents=1", "--max-count="+strconv.Itoa(maxCommits), from, "--")
+	if err != nil {
+		return nil, nil, err
+	}
+	var todo []string
+	for id := range strings.FieldsSeq(string(out)) {
+		k := commitKey(id)
+		if used = append(used, ledgerLine{key: k}); x.find(k) == nil {
+			todo = append(todo, id)
+		}
+	}
+	if len(todo) > 0 {
+		missing, err = readCommits(ctx, x.opts.Root, todo)
+	}
+	return used, missing, err
 }
 
 // linkTo is how a commit's record names a path.

@@ -40,7 +40,8 @@ const (
 var le = binary.LittleEndian
 
 // newRecord encodes terms, the length of their text in words, and links, which
-// for a commit are the hashes of the paths that it touched.
+// for a commit are the hashes of the paths that it touched, and for a history
+// the keys of its commits.
 func newRecord(k key, flaw Flaw, terms bag, length int, links []uint32) record {
 	r := make(record, keyAt, headerSize+5*len(terms)+4*len(links))
 	r = append(r, k[:]...)

@@ -80,6 +80,7 @@ type corpus struct {
 	docs []document
 	// commits are newest first.
 	commits    []*entry
+	head       string
 	historyErr error
 }
 
@@ -87,12 +88,12 @@ type corpus struct {
 func (x *index) refresh(ctx context.Context, list func() ([]File, error)) (*corpus, error) {
 	var (
 		c   corpus
-		ids []string
+		tip head
 		old ledger
 		wg  sync.WaitGroup
 	)
 	name := ledgerName(x.opts.Dir, x.opts.Root)
-	wg.Go(func() { ids, c.historyErr = recentCommits(ctx, x.opts.Root) })
+	wg.Go(func() { tip, c.historyErr = readHead(ctx, x.opts.Root) })
 	if x.opts.Dir != "" {
 		wg.Go(func() {
 			old = readLedger(name)
@@ -106,9 +107,10 @@ func (x *index) refresh(ctx context.Context, list func() ([]File, error)) (*corp
 		return nil, err
 	}
 
+	c.head = tip.commit
 	var commits ledger
 	var storeErr error
-	wg.Go(func() { commits, storeErr = x.indexCommits(ctx, &c, ids) })
+	wg.Go(func() { commits, storeErr = x.indexCommits(ctx, &c, tip) })
 	err = x.indexFiles(ctx, c.docs, old)
 	wg.Wait()
 	// What was indexed before a cancellation is kept for the next try.
@@ -282,32 +284,6 @@ func (x *index) read(d *document) ([]byte, Flaw) {
 		return nil, Unreadable
 	}
 	return data, 0
-}
-
-// indexCommits fills in the corpus's history and returns the records it uses.
-func (x *index) indexCommits(ctx context.Context, c *corpus, ids []string) (ledger, error) {
-	used := make(ledger, len(ids))
-	var todo []string
-	for i, id := range ids {
-		if used[i].key = commitKey(id); x.find(used[i].key) == nil {
-			todo = append(todo, id)
-		}
-	}
-	if len(todo) > 0 && c.historyErr == nil {
-		var records []record
-		records, c.historyErr = readCommits(ctx, x.opts.Root, todo)
-		for _, r := range records {
-			if _, err := x.add(r); err != nil {
-				return nil, err
-			}
-		}
-	}
-	for _, line := range used {
-		if e := x.find(line.key); e != nil && c.historyErr == nil {
-			c.commits = append(c.commits, e)
-		}
-	}
-	return used, nil
 }
 
 // parallel does n jobs, or fewer if ctx ends. Each goroutine calls worker once,

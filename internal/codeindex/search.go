@@ -52,6 +52,8 @@ type Ranking struct {
 	Paths []string
 	// Flaws has the files that could not be ranked.
 	Flaws map[string]Flaw
+	// Head is the commit that is checked out, if there is one.
+	Head string
 	// HistoryErr says why commits played no part, if they could not be read.
 	HistoryErr error
 
@@ -72,7 +74,7 @@ func Search(ctx context.Context, task string, list func() ([]File, error), opts 
 		root.Close()
 		return nil, err
 	}
-	r := &Ranking{Flaws: map[string]Flaw{}, HistoryErr: c.historyErr, ranker: newRanker(x, c)}
+	r := &Ranking{Flaws: map[string]Flaw{}, Head: c.head, HistoryErr: c.historyErr, ranker: newRanker(x, c)}
 	for _, d := range c.docs {
 		if d.flaw != 0 {
 			r.Flaws[d.Path] = d.flaw
