@@ -48,7 +48,10 @@ func parseImport(lines []string) ([]incoming, error) {
 func parseLine(line string) (incoming, error) {
 	var header journal.Header
 	if err := json.Unmarshal([]byte(line), &header); err != nil {
-		return incoming{}, fmt.Errorf("not one whole JSON record: %w", err)
+		if !json.Valid([]byte(line)) {
+			err = fmt.Errorf("not one whole JSON record, which each line must be: %w", err)
+		}
+		return incoming{}, err
 	}
 	kinds := portable()
 	i := slices.IndexFunc(kinds, func(e journal.Entry) bool { return e.Label().Schema == header.Schema })

@@ -14,6 +14,35 @@ type recordLog struct {
 	records []journal.Record
 	// versions holds the position of each version of each record.
 	versions map[recordName][]int
+	// latest holds, in order, the positions of the latest versions on each shelf.
+	latest map[shelf][]int
+}
+
+// shelf is the records of a schema, or only those with one key or one state.
+type shelf struct {
+	schema     journal.Schema
+	key, state string
+}
+
+func (l *recordLog) shelves(position int) []shelf {
+	r := l.records[position]
+	return slices.Compact([]shelf{{schema: r.Schema, key: r.Key}, {schema: r.Schema}, {schema: r.Schema, state: r.State}})
+}
+
+func (l *recordLog) shelve(position int) {
+	for _, s := range l.shelves(position) {
+		at, _ := slices.BinarySearch(l.latest[s], position)
+		l.latest[s] = slices.Insert(l.latest[s], at, position)
+	}
+}
+
+func (l *recordLog) unshelve(position int) {
+	for _, s := range l.shelves(position) {
+		at, _ := slices.BinarySearch(l.latest[s], position)
+		if l.latest[s] = slices.Delete(l.latest[s], at, at+1); len(l.latest[s]) == 0 {
+			delete(l.latest, s)
+		}
+	}
 }
 
 type recordName struct {
@@ -32,20 +61,28 @@ func (s *Store) Append(ctx context.Context, batch journal.Batch) error {
 	defer s.mu.Unlock()
 	log := s.logs[batch.Project]
 	if log == nil {
-		log = &recordLog{versions: map[recordName][]int{}}
+		log = &recordLog{versions: map[recordName][]int{}, latest: map[shelf][]int{}}
 		s.logs[batch.Project] = log
 	}
 	if err := log.check(batch); err != nil {
 		return err
 	}
 	for _, purge := range batch.Purges {
-		r := &log.records[log.versions[nameOf(purge)][purge.Version-1]]
+		versions := log.versions[nameOf(purge)]
+		last := versions[len(versions)-1]
+		log.unshelve(last)
+		r := &log.records[versions[purge.Version-1]]
 		r.Key, r.Body = purge.Key, bytes.Clone(purge.Body)
+		log.shelve(last)
 	}
 	for _, r := range batch.Records {
+		if r.Version > 1 {
+			log.unshelve(log.versions[nameOf(r)][r.Version-2])
+		}
 		log.versions[nameOf(r)] = append(log.versions[nameOf(r)], len(log.records))
 		r.Seq, r.Body = int64(len(log.records)+1), bytes.Clone(r.Body)
 		log.records = append(log.records, r)
+		log.shelve(len(log.records) - 1)
 	}
 	return nil
 }
@@ -104,6 +141,15 @@ func (s *Store) List(ctx context.Context, query journal.Query) ([]journal.Record
 
 // candidates returns how many records could match, and their positions in order.
 func (l *recordLog) candidates(query journal.Query, ids map[string]bool) (count int, position func(int) int) {
+	if query.Schema != "" && len(ids) == 0 && query.FromVersion <= 0 {
+		s := shelf{schema: query.Schema, key: query.Key}
+		if query.Key == "" {
+			s.state = query.State
+		}
+		first, _ := slices.BinarySearch(l.latest[s], int(min(query.After, int64(len(l.records)))))
+		positions := l.latest[s][first:]
+		return len(positions), func(i int) int { return positions[i] }
+	}
 	if query.Schema == "" || len(ids) == 0 {
 		first := int(min(max(query.After, 0), int64(len(l.records))))
 		return len(l.records) - first, func(i int) int { return first + i }
