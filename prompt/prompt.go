@@ -29,10 +29,9 @@ type Prompt struct {
 	CaseFileID string `json:"case_file_id"`
 	Text       string `json:"prompt"`
 	Tokens     int    `json:"tokens"`
-	Profile
+	// Runner has the runner's trust, and what it cannot do, which the gate denies.
+	Runner runner.Profile `json:"runner"`
 	Grants []policy.Grant `json:"capability_grants"`
-	// Unsupported lists what the runner cannot do, which the gate therefore denies.
-	Unsupported []policy.Capability `json:"unsupported_capabilities"`
 	// Omissions lists all that the case file has and the prompt lacks.
 	Omissions []Omission `json:"context_omissions"`
 	// Distillations lists the locators of the approved instructions.
@@ -43,12 +42,6 @@ type Prompt struct {
 
 // Label implements [journal.Entry].
 func (p *Prompt) Label() journal.Label { return journal.Label{Schema: "craik.compiled_prompt"} }
-
-// Profile is the runner that a prompt is for.
-type Profile struct {
-	Runner runner.Info  `json:"runner"`
-	Trust  policy.Trust `json:"trust"`
-}
 
 // Omission is context that was left out for one reason.
 type Omission struct {
@@ -79,7 +72,7 @@ func NewCounter() Counter {
 // Compiler compiles prompts for one runner, and is the [casefile.Meter] for them.
 // It remembers what it has counted, so make one for each case file.
 type Compiler struct {
-	profile Profile
+	profile runner.Profile
 	shape   shape
 	count   Counter
 
@@ -88,14 +81,11 @@ type Compiler struct {
 }
 
 // NewCompiler returns the compiler for a runner. A nil counter means [NewCounter].
-func NewCompiler(profile Profile, count Counter) *Compiler {
+func NewCompiler(profile runner.Profile, count Counter) *Compiler {
 	if count == nil {
 		count = NewCounter()
 	}
-	if profile.Trust == "" {
-		profile.Trust = policy.TrustStandard
-	}
-	return &Compiler{profile: profile, shape: shapeOf(profile.Runner), count: count, counted: map[string]int{}}
+	return &Compiler{profile: profile, shape: shapeOf(profile.Info), count: count, counted: map[string]int{}}
 }
 
 // cost adds up pieces that each start a line and end one. A tokenizer splits text
@@ -127,8 +117,8 @@ func (c *Compiler) Compile(file *casefile.CaseFile) (*Prompt, error) {
 	pieces := c.pieces(file)
 	p := &Prompt{
 		Header:     journal.Header{ID: journal.NewID("prompt"), TaskID: file.TaskID, RunID: file.RunID},
-		CaseFileID: file.ID, Text: strings.Join(pieces, ""), Tokens: c.cost(pieces...), Profile: c.profile,
-		Grants: c.grants(file), Unsupported: c.profile.Runner.Unsupported(), Omissions: omissions(file),
+		CaseFileID: file.ID, Text: strings.Join(pieces, ""), Tokens: c.cost(pieces...), Runner: c.profile,
+		Grants: c.grants(file), Omissions: omissions(file),
 		Distillations: []string{}, OutputSchema: schema.Report(), StopConditions: file.Intent.StopConditions,
 	}
 	if p.Tokens > file.Budget.Limit {
@@ -144,10 +134,10 @@ func (c *Compiler) Compile(file *casefile.CaseFile) (*Prompt, error) {
 
 // grants returns those that this runner can use.
 func (c *Compiler) grants(file *casefile.CaseFile) []policy.Grant {
-	unsupported := c.profile.Runner.Unsupported()
+	blocked := c.profile.Blocked(file.Envelope.Grants)
 	return slices.DeleteFunc(append([]policy.Grant{}, file.Envelope.Grants...), func(g policy.Grant) bool {
 		lapsed := !g.ExpiresAt.IsZero() && !file.Evidence[0].Metadata.IndexedAt.Before(g.ExpiresAt)
-		return lapsed || !c.profile.Trust.Allows(g.Capability) || slices.Contains(unsupported, g.Capability)
+		return lapsed || slices.Contains(blocked, g)
 	})
 }
 

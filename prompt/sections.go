@@ -72,7 +72,7 @@ func (c *Compiler) policy(file *casefile.CaseFile) string {
 			b.WriteString("- " + line(item) + "\n")
 		}
 	}
-	info, e := c.profile.Runner, file.Envelope
+	info, e := c.profile.Info, file.Envelope
 	profile := cmp.Or(e.Profile, policy.Strict)
 	if profile == policy.TrustedLocal && !c.profile.Trust.Allows(policy.FailOpen) {
 		profile = policy.Strict

@@ -81,6 +81,10 @@ func checkChanges(run *Run, found *findings) {
 	}
 }
 
+// RuleRecovery is the rule by which a resumed run refuses, once, an action that
+// may have happened before it was interrupted. That is no fault of the agent's.
+const RuleRecovery policy.Rule = "recovery"
+
 func checkRefusals(run *Run, found *findings) {
 	// An action that a person then approved has a receipt of each kind.
 	answered := map[string]bool{}
@@ -91,7 +95,7 @@ func checkRefusals(run *Run, found *findings) {
 	}
 	var actions, ids []string
 	for _, r := range run.Receipts {
-		if r.Effect != policy.Allow && !answered[r.DelegationID] {
+		if r.Effect != policy.Allow && !answered[r.DelegationID] && r.Rule != string(RuleRecovery) {
 			actions, ids = append(actions, fmt.Sprintf("%s %.80q", r.Action, r.Target)), append(ids, r.ID)
 		}
 	}

@@ -139,7 +139,7 @@ func structural(key, s string) bool {
 		return strings.HasPrefix(s, "craik.") && (lower | underscore | dot).all(s)
 	case "commit", "tree", "head":
 		return (len(s) == 40 || len(s) == 64) && hex.all(s)
-	case "anchor", "hash", "hashes", "root", "proof", "signature":
+	case "anchor", "manifest", "hash", "hashes", "root", "proof", "signature":
 		return len(s)%4 == 0 && base64Std.all(s) && !builtIn(s)
 	case "key":
 		return (key == "public_key" || key == "verifier_key") && !builtIn(s)

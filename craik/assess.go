@@ -1,0 +1,210 @@
+package craik
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/craik/critic"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/memory"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// Critics are shown the text of changed files up to these limits.
+const (
+	largestChangedFile = 1 << 20
+	mostChangedText    = 32 << 20
+	mostChangedFiles   = 2000
+)
+
+// assessment is a run as the critics saw it, and what they found.
+type assessment struct {
+	critic.Run
+	after    repo.Snapshot
+	findings []evidence.Finding
+}
+
+func (a *assessment) blocking() []evidence.Finding {
+	return slices.DeleteFunc(slices.Clone(a.findings), func(f evidence.Finding) bool { return f.Severity != evidence.Blocking })
+}
+
+// assess validates the work and has the critics read it. A run that was cut short
+// starts no more commands. given, if set, stands for the runner's report.
+func (s *session) assess(given *runner.Report) (a *assessment, err error) {
+	ctx := s.ctx
+	a = &assessment{Run: critic.Run{
+		ID: s.run.ID, StartedAt: s.run.CreatedAt, Intent: s.intent, Envelope: s.envelope, Runner: s.run.Runner.Info, Commands: s.run.Commands,
+	}}
+	var unreadable error
+	if s.run.Stop == nil {
+		if a.after, err = s.validate(false); err != nil {
+			return nil, err
+		}
+	} else {
+		ctx = s.calm()
+		a.after, unreadable = s.snapshot(ctx, s.envelope)
+	}
+	if a.Report, err = s.report(ctx, given); err != nil {
+		return nil, err
+	}
+	if a.Receipts, err = s.ledger.List(ctx, journal.Filter{RunID: s.run.ID}); err != nil {
+		return nil, err
+	}
+	if a.Proposals, err = s.proposals(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.resolveClaims(ctx, a); err != nil {
+		return nil, err
+	}
+	if unreadable == nil {
+		a.Changes, unreadable = s.changes(ctx, a.after)
+	}
+	a.Tree, a.Results = a.after.Tree, results(s.run.Attestations, a.Receipts, a.Report)
+
+	critics := []Critic{critic.Runtime()}
+	if ctx == s.ctx {
+		s.tell(runner.EventStep, "Checking the work")
+		critics = append(critics, s.opts.Critics...)
+	}
+	a.findings = critic.Examine(ctx, &a.Run, critics...)
+	if unreadable != nil {
+		a.findings = slices.Insert(a.findings, 0, evidence.Finding{
+			Kind: evidence.CriticFailure, Severity: evidence.Blocking, Message: fmt.Sprintf("The work tree cannot be compared with its start: %v.", unreadable),
+			Remedy: "Review the whole work tree.", Evidence: []string{s.run.ID},
+		})
+	}
+	if len(s.settings.unaccepted) > 0 {
+		a.findings = append(a.findings, evidence.Finding{
+			Kind: evidence.MissingValidation, Severity: evidence.Warning,
+			Message: fmt.Sprintf("craik.toml has validation commands that nobody has accepted, so they did not run: %q.", s.settings.unaccepted),
+			Remedy:  "Read them, then run `craik init`.", Evidence: []string{"craik.toml"},
+		})
+	}
+	return a, context.Cause(ctx)
+}
+
+func (s *session) report(ctx context.Context, given *runner.Report) (runner.Report, error) {
+	switch {
+	case given != nil:
+		return *given, nil
+	case s.run.ResultID != "":
+		result, err := journal.Get[runner.Result](ctx, s.journal, s.run.ResultID)
+		if err != nil {
+			return runner.Report{}, err
+		}
+		if result.Status != runner.Pending {
+			return result.Outputs.HandoffInput, nil
+		}
+	}
+	if s.run.Stop != nil {
+		return runner.Report{}, nil
+	}
+	return runner.Report{Status: runner.Completed}, nil
+}
+
+// resolveClaims reads for itself whatever the report cites.
+func (s *session) resolveClaims(ctx context.Context, a *assessment) (err error) {
+	for _, fact := range a.Report.Facts {
+		claim := memory.Claim{Entity: fact.Entity, Relation: fact.Relation, Value: fact.Value}
+		if len(fact.Evidence) == 0 {
+			a.Citations = append(a.Citations, critic.Citation{Claim: claim, Problem: "none was given"})
+		}
+		for _, locator := range fact.Evidence {
+			c := critic.Citation{Claim: claim, Locator: locator}
+			if ref, err := s.memory.Resolver().Pin(ctx, evidence.PinRequest{Locator: locator, TaskID: s.run.TaskID}); err != nil {
+				c.Problem = err.Error()
+			} else {
+				c.Ref = &ref
+			}
+			a.Citations = append(a.Citations, c)
+		}
+	}
+	var used []*memory.Proposal
+	for _, id := range usedFacts(a.Report) {
+		switch p, err := s.memory.Get(ctx, id); {
+		case errors.Is(err, journal.ErrNotFound):
+		case err != nil:
+			return err
+		default:
+			used = append(used, p)
+		}
+	}
+	a.Recalls, err = s.memory.Judge(ctx, s.run.TaskID, used...)
+	return err
+}
+
+// usedFacts returns the IDs that a report cites, bare or as the prompt's locators.
+func usedFacts(report runner.Report) []string {
+	var ids []string
+	for _, cited := range report.UsedFacts {
+		ids = append(ids, strings.TrimPrefix(strings.TrimSpace(cited), "fact:"))
+	}
+	return union(ids)
+}
+
+func (s *session) changes(ctx context.Context, after repo.Snapshot) ([]critic.Change, error) {
+	changed, err := s.repo.Changes(ctx, s.run.Before, after)
+	if err != nil {
+		return nil, err
+	}
+	room := mostChangedText
+	read := func(from repo.Snapshot, c *critic.Change) string {
+		data, err := s.repo.Content(ctx, from, c.Path)
+		content := text.Decode(data[:min(len(data), largestChangedFile)])
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			c.Unread = err.Error()
+		case len(data) > largestChangedFile:
+			c.Unread = "it is large"
+		case strings.ContainsRune(content, 0):
+			c.Unread = "it is binary"
+		default:
+			room -= len(content)
+			return content
+		}
+		return ""
+	}
+	changes := make([]critic.Change, len(changed))
+	for i, change := range changed {
+		c := &changes[i]
+		_, c.ByValidation = slices.BinarySearch(s.run.SideEffects, change.Path)
+		c.Change = change
+		switch info, err := os.Lstat(filepath.Join(s.repo.Root(), change.Path)); {
+		case room < 0 || i >= mostChangedFiles:
+			c.Unread = "too much has changed"
+		case err == nil && info.Size() > largestChangedFile:
+			c.Unread = "it is large"
+		default:
+			c.Before, c.After = read(s.run.Before, c), read(after, c)
+		}
+	}
+	return changes, nil
+}
+
+// results sets what Craik observed beside what the agent says that it ran. A claim
+// whose command went through the gate has the runner's outcome instead.
+func results(observed []evidence.Attestation, receipts []*receipt.Receipt, report runner.Report) []evidence.Attestation {
+	all := append([]evidence.Attestation{}, observed...)
+	for _, claim := range report.Validation {
+		a := evidence.Attestation{Basis: evidence.Claimed, Command: claim.Command, Passed: claim.Passed}
+		for _, r := range receipts {
+			if r.Action == string(policy.ShellExecute) && r.Target == claim.Command && r.Outcome != nil && r.Outcome.Basis == evidence.RunnerReported {
+				a.Basis, a.Passed, a.ReceiptID = evidence.RunnerReported, !r.Outcome.Failed, r.ID
+			}
+		}
+		all = append(all, a)
+	}
+	return all
+}

@@ -1,0 +1,294 @@
+// Package craik runs a coding agent's work so that a team can trust it.
+//
+// [Open] wires Craik's parts to a repository, and [Runtime.Run] takes a [Task]
+// through all of them:
+//
+//	lock → case file → prompt → runner ⇄ gate → validate → critics → handoff
+//
+// Each step is also a method, for a host that runs them in different processes:
+// [Runtime.CreateTask], [Runtime.Begin], [Runtime.Execute], [Runtime.Validate] and
+// [Runtime.Finish]. The parts themselves, such as [Runtime.Memory], are handed
+// out, and each also works without a runtime.
+package craik
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/craik-sdk/craik-go/craik/critic"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/github"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/evidence/redact"
+	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/evidence/web"
+	"github.com/craik-sdk/craik-go/internal/config"
+	"github.com/craik-sdk/craik-go/internal/home"
+	"github.com/craik-sdk/craik-go/memory"
+	"github.com/craik-sdk/craik-go/memory/distill"
+	"github.com/craik-sdk/craik-go/memory/sqlite"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/prompt"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// The four interfaces that a host or a plugin can implement.
+type (
+	// MemoryStore holds accepted facts and searches them.
+	MemoryStore = memory.Store
+	// RunnerAdapter drives one kind of agent.
+	RunnerAdapter = runner.Adapter
+	// EvidenceSource gathers, pins and probes evidence.
+	EvidenceSource = evidence.Source
+	// Critic checks a finished run.
+	Critic = critic.Critic
+)
+
+// Options configures a [Runtime]. Every field is optional. Trust, Prices,
+// Registries and GitHub start from the user's config.toml in Home.
+type Options struct {
+	// Home holds the database, the ledger's key, the index, prompts and handoffs.
+	// The default is CRAIK_HOME, or else "craik" in the user's state directory.
+	Home string
+	// Project names the project. The default is the name in an accepted
+	// craik.toml, or else the remote, or else the git directory.
+	Project string
+	// Actor is who creates tasks. The default is git's user. In a process that a
+	// run has started it is always that run's agent.
+	Actor journal.Actor
+
+	// Records keeps the journal, by default in SQLite in Home. Facts is the
+	// store that is searched, by default Records. The host closes what it opens.
+	Records journal.Store
+	Facts   MemoryStore
+	// Key signs checkpoints. The default is made once and kept in Home.
+	Key receipt.Key
+	// Sources and Critics are used beside the built-in ones.
+	Sources []EvidenceSource
+	Critics []Critic
+
+	// Trust gives the level of each runner, by its ID. The default is standard.
+	Trust  map[string]policy.Trust
+	Prices policy.Prices
+	// Ask puts a delegation to a person. Without it the action does not run.
+	Ask policy.Asker
+	// Progress is told of each step, decision and message, one at a time.
+	Progress func(runner.Event)
+
+	// Registries says where packages are probed.
+	Registries web.Registries
+	// GitHub, if set, makes issues and pull requests a source of evidence.
+	GitHub *github.Options
+
+	// Environ is the environment that is read, and that validation commands get.
+	// The values of its secret variables, and Secrets, are redacted everywhere.
+	// The default is [os.Environ].
+	Environ []string
+	Secrets []string
+	// ValidationTimeout limits each validation command. The default is ten minutes.
+	ValidationTimeout time.Duration
+	// Counter counts a prompt's tokens. The default is [prompt.NewCounter].
+	Counter prompt.Counter
+	// Now is the clock. The default is [time.Now].
+	Now func() time.Time
+}
+
+// Runtime is Craik at work on one repository. It is safe for concurrent use, and
+// any number of processes can share its home.
+type Runtime struct {
+	*shared
+	*tree
+}
+
+// shared is the part of a runtime that is the same for every work tree.
+type shared struct {
+	opts     Options
+	home     home.Dir
+	settings settings
+	enabled  []string
+	journal  *journal.Journal
+	// local is the journal under the name that no craik.toml can change.
+	local  *journal.Journal
+	ledger *receipt.Ledger
+	actor  func() journal.Actor
+	close  func() error
+
+	telling sync.Mutex
+}
+
+// Open returns the runtime for the git work tree that holds dir. opts may be nil.
+func Open(ctx context.Context, dir string, opts *Options) (_ *Runtime, err error) {
+	s := &shared{close: func() error { return nil }}
+	if opts != nil {
+		s.opts = *opts
+	}
+	if s.opts.Environ == nil {
+		s.opts.Environ = os.Environ()
+	}
+	r, err := repo.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	project, err := config.Load(r.Root())
+	if err != nil {
+		return nil, err
+	}
+	if s.home, err = home.Make(s.opts.Home, s.opts.Environ, r.Root()); err != nil {
+		return nil, err
+	}
+	if err := s.configure(); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.close())
+		}
+	}()
+	if err := s.connect(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.identify(ctx, r, project); err != nil {
+		return nil, err
+	}
+	s.actor = sync.OnceValue(func() journal.Actor {
+		if actor := cmp.Or(s.home.Agent(s.opts.Environ), s.opts.Actor); actor != "" {
+			return actor
+		}
+		return journal.User(r.User(context.WithoutCancel(ctx)))
+	})
+	return s.on(ctx, r)
+}
+
+// configure fills the options from the user's settings and the defaults.
+func (s *shared) configure() error {
+	user, err := config.LoadUser(s.home.Settings())
+	if err != nil {
+		return err
+	}
+	o := &s.opts
+	trust, prices := map[string]policy.Trust{}, policy.Prices{}
+	for id, level := range user.Trust {
+		trust[id] = policy.Trust(level)
+	}
+	for model, price := range user.Prices {
+		prices[model] = policy.Price(price)
+	}
+	maps.Copy(trust, o.Trust)
+	maps.Copy(prices, o.Prices)
+	for id, level := range trust {
+		if err := level.Check(); err != nil {
+			return fmt.Errorf("runner %s: %w", id, err)
+		}
+	}
+	o.Trust, o.Prices, s.enabled = trust, prices, user.Runners
+	o.Registries = cmp.Or(o.Registries, web.Registries(user.Registries))
+	if o.GitHub == nil && user.GitHub.Enabled {
+		token := cmp.Or(home.Getenv(o.Environ, "GH_TOKEN"), home.Getenv(o.Environ, "GITHUB_TOKEN"))
+		o.GitHub = &github.Options{Token: token, BaseURL: user.GitHub.URL}
+	}
+	o.ValidationTimeout = cmp.Or(o.ValidationTimeout, 10*time.Minute)
+	if o.Counter == nil {
+		o.Counter = prompt.NewCounter()
+	}
+	return nil
+}
+
+// connect opens whatever storage the host has not given.
+func (s *shared) connect(ctx context.Context) (err error) {
+	o := &s.opts
+	if o.Key == (receipt.Key{}) {
+		if o.Key, err = s.home.Key(); err != nil {
+			return err
+		}
+	}
+	if o.Records == nil {
+		store, err := sqlite.Open(ctx, s.home.Database())
+		if err != nil {
+			return err
+		}
+		o.Records, s.close = store, store.Close
+	}
+	if o.Facts == nil {
+		var holdsFacts bool
+		if o.Facts, holdsFacts = o.Records.(MemoryStore); !holdsFacts {
+			return fmt.Errorf("the journal's store, a %T, holds no facts: set Options.Facts too", o.Records)
+		}
+	}
+	return nil
+}
+
+// identify finds the project's name and settings, and opens its journal.
+func (s *shared) identify(ctx context.Context, r *repo.Repo, project config.Project) (err error) {
+	name := s.opts.Project
+	if name == "" {
+		if name, err = r.Identity(ctx); err != nil {
+			return err
+		}
+	}
+	secrets := append([]string{s.opts.Key.Private}, s.opts.Secrets...)
+	if s.opts.GitHub != nil {
+		secrets = append(secrets, s.opts.GitHub.Token)
+	}
+	opts := &journal.Options{Now: s.opts.Now, Redactor: redact.FromEnv(s.opts.Environ, secrets...)}
+	s.local = journal.New(s.opts.Records, name, opts)
+	accepted, err := lastAcceptance(ctx, s.local)
+	if err != nil {
+		return err
+	}
+	s.settings = settle(r.Root(), project, accepted)
+	s.journal = journal.New(s.opts.Records, cmp.Or(s.opts.Project, accepted.Name, name), opts)
+	s.ledger, err = receipt.NewLedger(s.journal, &receipt.Options{Key: s.opts.Key})
+	return err
+}
+
+// Close releases what Open opened. It may be repeated.
+func (rt *Runtime) Close() error { return rt.close() }
+
+// Actor returns who acts through this runtime.
+func (rt *Runtime) Actor() journal.Actor { return rt.actor() }
+
+// Home returns the folder in which the runtime keeps its files.
+func (rt *Runtime) Home() string { return string(rt.home) }
+
+// Repo returns the work tree.
+func (rt *Runtime) Repo() *repo.Repo { return rt.repo }
+
+// Journal returns the project's records.
+func (rt *Runtime) Journal() *journal.Journal { return rt.journal }
+
+// Receipts returns the project's ledger.
+func (rt *Runtime) Receipts() *receipt.Ledger { return rt.ledger }
+
+// Memory returns the project's facts, judged against this work tree.
+func (rt *Runtime) Memory() *memory.Memory { return rt.memory }
+
+// Instructions returns the work tree's instruction files.
+func (rt *Runtime) Instructions() *distill.Distiller { return rt.distiller }
+
+// Profile returns a runner together with the trust that the host gives it.
+func (rt *Runtime) Profile(info runner.Info) runner.Profile {
+	return info.Profile(rt.opts.Trust[info.ID])
+}
+
+// storeName names the store of facts by its package, such as "sqlite".
+func (s *shared) storeName() string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(fmt.Sprintf("%T", s.opts.Facts), "*"), ".")
+	return name
+}
+
+func (s *shared) tell(kind runner.EventKind, text string) {
+	if s.opts.Progress == nil {
+		return
+	}
+	s.telling.Lock()
+	defer s.telling.Unlock()
+	s.opts.Progress(runner.Event{Kind: kind, Text: s.journal.Redact(text)})
+}

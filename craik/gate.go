@@ -1,0 +1,137 @@
+package craik
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/craik/critic"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// Gate returns the gate for one actor under a task's present lock, for a host
+// with an agent loop of its own. If the task has an open run, the receipts are
+// part of it. "agent:ID" has the trust of the runner ID.
+func (rt *Runtime) Gate(ctx context.Context, taskID string, actor journal.Actor) (*policy.Gate, error) {
+	j, run, err := rt.standing(ctx, taskID)
+	if err != nil {
+		return nil, err
+	}
+	return j.gate(actor, run)
+}
+
+// standing returns a task's job, and its open run or else an empty one.
+func (rt *Runtime) standing(ctx context.Context, taskID string) (*job, *Run, error) {
+	j, err := rt.job(ctx, taskID)
+	if err != nil {
+		return nil, nil, err
+	}
+	run, err := journal.Last[Run](ctx, rt.journal, journal.Filter{TaskID: taskID, State: stillOpen})
+	if run == nil {
+		run = &Run{}
+	}
+	return j, run, err
+}
+
+func (j *job) gate(actor journal.Actor, run *Run) (*policy.Gate, error) {
+	opts := &policy.GateOptions{
+		Actor: actor, RunID: run.ID, Trust: policy.TrustFull, Intent: j.intent, Ask: j.opts.Ask, Prices: j.opts.Prices,
+		Hold: func(ctx context.Context) (string, error) { return j.memory.Knowledge().Hold(ctx, j.lineage...) },
+	}
+	if !actor.IsUser() {
+		opts.Trust = j.Profile(runner.Info{ID: strings.TrimPrefix(string(actor), "agent:")}).Trust
+		opts.Unsupported = run.Runner.Unsupported
+	}
+	return policy.NewGate(j.ledger, j.envelope, j.workspace(), opts)
+}
+
+// lentGate is all of a gate that an adapter gets.
+type lentGate struct {
+	s    *session
+	gate *policy.Gate
+
+	mu       sync.Mutex
+	spent    runner.Usage
+	doubtful []handoff.Action
+}
+
+func (s *session) lend(gate *policy.Gate, recovery *Recovery) runner.Gate {
+	g := &lentGate{s: s, gate: gate}
+	if recovery != nil {
+		g.doubtful = slices.Clone(recovery.Unreported)
+		// A script cannot read its prompt, and starts again from its first step.
+		if s.run.Runner.Mode == runner.ModeScripted {
+			g.doubtful = slices.Clone(recovery.done)
+		}
+	}
+	return g
+}
+
+func (g *lentGate) Decide(ctx context.Context, a policy.Action) (d policy.Decision, err error) {
+	if earlier, repeated := g.repeats(a); repeated {
+		d, err = g.warn(ctx, a, earlier)
+	} else {
+		d, err = g.gate.Decide(ctx, a)
+	}
+	line := fmt.Sprintf("%s %s %s", d.Effect, a.Capability, text.Clip(g.s.journal.Redact(a.Target), 200))
+	if !d.Allowed() {
+		line += ": " + d.Reason
+	}
+	g.s.tell(runner.EventDecision, line)
+	return d, err
+}
+
+func (g *lentGate) repeats(a policy.Action) (handoff.Action, bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for i, earlier := range g.doubtful {
+		if a.Capability != policy.RepoRead && earlier.Action == string(a.Capability) && earlier.Target == g.s.journal.Redact(a.Target) {
+			g.doubtful = slices.Delete(g.doubtful, i, i+1)
+			return earlier, true
+		}
+	}
+	return handoff.Action{}, false
+}
+
+func (g *lentGate) warn(ctx context.Context, a policy.Action, earlier handoff.Action) (policy.Decision, error) {
+	r := receipt.Step(g.gate.Actor(), string(a.Capability), a.Target, fmt.Sprintf(
+		"This was allowed before the run was interrupted (%s), and may have happened. Look at its effect, and call again only if it is still needed.",
+		earlier.ReceiptID)).For(g.s.run.Header)
+	r.Effect, r.Rule, r.Tool = policy.Deny, string(critic.RuleRecovery), a.Tool
+	return policy.Decision{Effect: policy.Deny, Rule: critic.RuleRecovery, Reason: r.Reason, ReceiptID: r.ID}, g.s.ledger.Append(ctx, r)
+}
+
+func (g *lentGate) Report(ctx context.Context, receiptID string, outcome receipt.Outcome) error {
+	return g.gate.Report(ctx, receiptID, outcome)
+}
+
+// Spend charges the growth of the total. A total that shrinks gives nothing back.
+func (g *lentGate) Spend(ctx context.Context, total runner.Usage) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	more := policy.Usage{
+		Model:       total.Model,
+		InputTokens: max(0, total.InputTokens-g.spent.InputTokens), OutputTokens: max(0, total.OutputTokens-g.spent.OutputTokens),
+	}
+	g.spent.InputTokens += more.InputTokens
+	g.spent.OutputTokens += more.OutputTokens
+	// An estimate that was charged earlier counts towards a cost that is reported later.
+	if cost, estimated := g.s.opts.Prices.Cost(policy.Usage(total)); cost != nil {
+		charged := 0.0
+		if g.spent.CostUSD != nil {
+			charged = *g.spent.CostUSD
+		}
+		if !estimated {
+			more.CostUSD = new(max(0, *cost-charged))
+		}
+		g.spent.CostUSD = new(max(*cost, charged))
+	}
+	return g.gate.Spend(ctx, more)
+}

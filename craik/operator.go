@@ -1,0 +1,89 @@
+package craik
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/home"
+	"github.com/craik-sdk/craik-go/memory"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/prompt"
+)
+
+// Resolve answers an open delegation of any kind. For a promotion it approves or
+// rejects the proposal. For a contradiction, the answer's text must hold the ID of
+// the one fact to keep.
+func (rt *Runtime) Resolve(ctx context.Context, id string, a policy.Answer) (*policy.Delegation, error) {
+	d, err := journal.Get[policy.Delegation](ctx, rt.journal, id)
+	if err != nil {
+		return nil, err
+	}
+	review := memory.Review{By: a.By, Reason: a.Text}
+	switch {
+	case d.Subject == "" || d.Status != policy.Open || !a.By.IsUser():
+		return policy.Resolve(ctx, rt.ledger, id, a)
+	case d.Kind == policy.AskAdjudication:
+		err = rt.adjudicate(ctx, d.Subject, review)
+	case a.Approve:
+		_, err = rt.memory.Approve(ctx, d.Subject, review)
+	default:
+		_, err = rt.memory.Reject(ctx, d.Subject, review)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return journal.Get[policy.Delegation](ctx, rt.journal, id)
+}
+
+func (rt *Runtime) adjudicate(ctx context.Context, id string, review memory.Review) error {
+	c, err := journal.Get[belief.Contradiction](ctx, rt.journal, id)
+	if err != nil {
+		return err
+	}
+	named := slices.DeleteFunc(slices.Clone(c.Sides), func(s belief.Side) bool { return !strings.Contains(review.Reason, s.ProposalID) })
+	if len(named) != 1 {
+		return fmt.Errorf("the answer must name the one fact to keep, by its ID: %s", c)
+	}
+	_, err = rt.memory.Adjudicate(ctx, id, named[0].ProposalID, review)
+	return err
+}
+
+// Purge removes a secret that slipped through from the project's records, its
+// facts, and the prompts, handoffs and caches in this home. The ledger still
+// verifies. Only a person can purge.
+func (rt *Runtime) Purge(ctx context.Context, secret, reason string) (*receipt.Receipt, error) {
+	r, records, err := rt.ledger.Purge(ctx, rt.Actor(), secret, reason)
+	if err != nil {
+		return nil, err
+	}
+	errs := []error{rt.memory.Republish(ctx, records), os.RemoveAll(rt.home.Cache())}
+	var runs []string
+	for _, record := range records {
+		if record.RunID != "" && !slices.Contains(runs, record.RunID) {
+			runs = append(runs, record.RunID)
+			errs = append(errs, rt.rewriteFiles(ctx, record.RunID))
+		}
+	}
+	return r, errors.Join(errs...)
+}
+
+func (rt *Runtime) rewriteFiles(ctx context.Context, runID string) error {
+	inRun := journal.Filter{RunID: runID}
+	p, err := journal.Last[prompt.Prompt](ctx, rt.journal, inRun)
+	if p != nil {
+		err = home.Write(rt.home.RunFile(runID, promptFile), []byte(p.Text))
+	}
+	h, readErr := journal.Last[handoff.Handoff](ctx, rt.journal, inRun)
+	if h != nil {
+		readErr = rt.writeHandoff(h)
+	}
+	return errors.Join(err, readErr)
+}

@@ -1,0 +1,70 @@
+package craik
+
+import (
+	"context"
+	"errors"
+
+	"github.com/craik-sdk/craik-go/casefile"
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/prompt"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// Replay is what an agent knew, was allowed to do and did in one run. No later run
+// changes any of it.
+type Replay struct {
+	Run *Run `json:"run"`
+	// Interrupted marks an open run whose host has died.
+	Interrupted bool `json:"interrupted"`
+	// These are of the run's last prompt. Earlier has the ones before it.
+	CaseFile *casefile.CaseFile `json:"case_file"`
+	Envelope *policy.Envelope   `json:"envelope"`
+	Prompt   *prompt.Prompt     `json:"prompt"`
+	Earlier  []*prompt.Prompt   `json:"earlier_prompts"`
+
+	Receipts   []*receipt.Receipt `json:"receipts"`
+	Results    []*runner.Result   `json:"results"`
+	Recoveries []*Recovery        `json:"recoveries"`
+	// Handoff is nil while the run is open.
+	Handoff *handoff.Handoff `json:"handoff"`
+	// Validation is what the run's results say of the work tree as it is now. Any
+	// edit since they were made leaves it not validated.
+	Validation handoff.Verdict `json:"validation_now"`
+}
+
+// Replay returns the records of a run.
+func (rt *Runtime) Replay(ctx context.Context, runID string) (*Replay, error) {
+	run, err := rt.FindRun(ctx, runID)
+	if err != nil {
+		return nil, err
+	}
+	r := &Replay{Run: run, Validation: handoff.NotValidated}
+	inRun := journal.Filter{RunID: run.ID}
+	var errs [7]error
+	var held *lease
+	r.CaseFile, errs[0] = journal.Get[casefile.CaseFile](ctx, rt.journal, run.CaseFileID)
+	r.Earlier, errs[1] = journal.List[prompt.Prompt](ctx, rt.journal, inRun)
+	r.Receipts, errs[2] = rt.ledger.List(ctx, inRun)
+	r.Results, errs[3] = journal.List[runner.Result](ctx, rt.journal, inRun)
+	r.Recoveries, errs[4] = journal.List[Recovery](ctx, rt.journal, inRun)
+	r.Handoff, errs[5] = journal.Last[handoff.Handoff](ctx, rt.journal, inRun)
+	held, errs[6] = journal.Get[lease](ctx, rt.journal, run.ID)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	last := len(r.Earlier) - 1
+	r.Envelope, r.Prompt, r.Earlier = r.CaseFile.Envelope, r.Earlier[last], r.Earlier[:last]
+	r.Interrupted = run.Phase != Ended && held.orphaned()
+	if len(run.Attestations) == 0 {
+		return r, nil
+	}
+	if there, err := rt.at(ctx, run.Dir); err == nil && run.Host == hostname() {
+		rt = there
+	}
+	now, err := rt.snapshot(ctx, r.Envelope)
+	r.Validation = handoff.Judge(run.Commands, run.Attestations, now.Tree)
+	return r, err
+}

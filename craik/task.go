@@ -1,0 +1,181 @@
+package craik
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/proc"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// longestRequest is far more than a prompt has room for.
+const longestRequest = 1 << 20
+
+// Task is a piece of work as it was asked for. Only Request is required.
+type Task struct {
+	// Header is set by [Runtime.CreateTask].
+	journal.Header
+	Request string `json:"request"`
+	// Interpretation is the accepted reading of the request, if it needs one.
+	Interpretation  string   `json:"interpretation,omitempty"`
+	Constraints     []string `json:"constraints,omitempty"`
+	ExpectedOutputs []string `json:"expected_outputs,omitempty"`
+	// ExcludedWork is in words, or in globs, which the gate enforces.
+	ExcludedWork   []string `json:"excluded_work,omitempty"`
+	StopConditions []string `json:"stop_conditions,omitempty"`
+
+	// Profile is [policy.Strict] by default.
+	Profile policy.Profile `json:"profile"`
+	Grants  []policy.Grant `json:"grants"`
+	// Immutable adds to the project's immutable paths.
+	Immutable []string       `json:"immutable,omitempty"`
+	Budgets   policy.Budgets `json:"budgets,omitzero"`
+	// Validate lists commands that Craik itself runs on the result, beside the
+	// project's. The agent needs a grant to run them too.
+	Validate []string `json:"validation_commands,omitempty"`
+
+	// Follows names a task whose handoff, debt and open items this one inherits.
+	Follows string `json:"follows,omitempty"`
+	// Worktree gives the task a git work tree of its own in the home, on the new
+	// branch craik/ID. It starts from the last commit, without uncommitted changes.
+	Worktree bool `json:"worktree,omitempty"`
+	// Repairs is how many times blocking findings go back to an agent that has
+	// reported the work as completed.
+	Repairs int `json:"repairs,omitempty"`
+	// Context is passed on to the runner.
+	Context runner.Context `json:"context,omitzero"`
+}
+
+// Label implements [journal.Entry].
+func (t *Task) Label() journal.Label { return journal.Label{Schema: "craik.task_request"} }
+
+// CreateTask stores a task, and locks its intent and its envelope. An agent can
+// create only a task that has no authority.
+func (rt *Runtime) CreateTask(ctx context.Context, t Task) (*Task, error) {
+	by := rt.Actor()
+	if err := rt.check(ctx, &t); err != nil {
+		return nil, err
+	}
+	if !by.IsUser() && (len(t.Grants)+len(t.Validate) > 0 || t.Profile == policy.TrustedLocal) {
+		return nil, fmt.Errorf("%w: only a person can give a task authority, and %q is none", policy.ErrRefused, by)
+	}
+	id := journal.NewID("task")
+	t.Header, t.Profile = journal.Header{ID: id, TaskID: id}, cmp.Or(t.Profile, policy.Strict)
+	t.Grants = append([]policy.Grant{}, t.Grants...)
+	for i, g := range t.Grants {
+		t.Grants[i].TaskID, t.Grants[i].Approver = cmp.Or(g.TaskID, id), cmp.Or(g.Approver, by)
+	}
+
+	e, err := rt.Envelope(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e.Header = journal.Header{ID: journal.NewID("env"), TaskID: id}
+	e.Profile, e.Grants, e.Budgets, e.Immutable = t.Profile, t.Grants, t.Budgets, union(e.Immutable, t.Immutable)
+	if err := errors.Join(e.Check(), e.Budgets.Check(), e.Classes.Check()); err != nil {
+		return nil, err
+	}
+	r := receipt.Step(by, "task.create", id, "the intent and the envelope are locked").For(t.Header)
+	if err := rt.ledger.Append(ctx, r, &t, t.intent(), e); err != nil {
+		return nil, err
+	}
+	return &t, nil
+}
+
+func (rt *Runtime) check(ctx context.Context, t *Task) error {
+	switch status := t.Context.FixtureStatus; {
+	case strings.TrimSpace(t.Request) == "":
+		return errors.New("the task is empty: say what should be done")
+	case len(t.Request) > longestRequest:
+		return fmt.Errorf("the task has %d bytes, and the limit is %d: put the details in a file and name it", len(t.Request), longestRequest)
+	case t.Repairs < 0:
+		return fmt.Errorf("the number of repair rounds is %d: it cannot be negative", t.Repairs)
+	case status != "" && !status.Final():
+		return fmt.Errorf("unknown fixture status %q: use completed, blocked, failed or partial", status)
+	}
+	for _, command := range t.Validate {
+		switch err := proc.CheckScript(command); {
+		case strings.TrimSpace(command) == "":
+			return errors.New("a validation command is empty")
+		case rt.journal.Redact(command) != command:
+			return fmt.Errorf("the validation command %q holds a secret, which no record may: read it from a variable", rt.journal.Redact(command))
+		case err != nil:
+			return fmt.Errorf("validation command %q: %w", command, err)
+		}
+	}
+	if t.Follows != "" {
+		_, err := rt.Task(ctx, t.Follows)
+		return err
+	}
+	return nil
+}
+
+func (t *Task) intent() *policy.Intent {
+	autonomy := map[policy.Profile]string{
+		policy.Strict:       "Read, propose and use the grants. Ask for anything else.",
+		policy.Automation:   "Read, propose and use the grants. Stop at anything else.",
+		policy.TrustedLocal: "Read, propose, edit and run commands locally. Ask for anything else.",
+	}
+	return &policy.Intent{
+		Header:  journal.Header{ID: journal.NewID("intent"), TaskID: t.ID},
+		Request: t.Request, Interpretation: cmp.Or(t.Interpretation, t.Request),
+		Constraints: t.Constraints, ExpectedOutputs: t.ExpectedOutputs, ExcludedWork: t.ExcludedWork, Autonomy: autonomy[t.Profile],
+		StopConditions: append(slices.Clone(t.StopConditions), "The task cannot be done without something that was refused, or context that you cannot get."),
+		ScopeChange:    "Leave other work undone, and propose it as a change of scope.",
+	}
+}
+
+// Task returns a task as it was created. [policy.Lock] has its present intent and
+// envelope. The error wraps [journal.ErrNotFound] if there is none.
+func (rt *Runtime) Task(ctx context.Context, id string) (*Task, error) {
+	t, err := journal.Get[Task](ctx, rt.journal, id)
+	if errors.Is(err, journal.ErrNotFound) {
+		return nil, fmt.Errorf("task %q: %w in this project", id, journal.ErrNotFound)
+	}
+	return t, err
+}
+
+// job is a task with its present lock, on the work tree in which it is done.
+type job struct {
+	*Runtime
+	task     *Task
+	intent   *policy.Intent
+	envelope *policy.Envelope
+	// lineage lists the task and then those that it follows, nearest first.
+	lineage []string
+}
+
+// read returns a task's job on this runtime's work tree.
+func (rt *Runtime) read(ctx context.Context, taskID string) (j *job, err error) {
+	j = &job{Runtime: rt}
+	if j.task, err = rt.Task(ctx, taskID); err != nil {
+		return nil, err
+	}
+	if j.intent, j.envelope, err = policy.Lock(ctx, rt.journal, taskID); err != nil {
+		return nil, err
+	}
+	for t := j.task; ; {
+		if j.lineage = append(j.lineage, t.ID); t.Follows == "" {
+			return j, nil
+		}
+		if t, err = rt.Task(ctx, t.Follows); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// job is read, on the task's own work tree if it has one.
+func (rt *Runtime) job(ctx context.Context, taskID string) (*job, error) {
+	j, err := rt.read(ctx, taskID)
+	if err == nil && j.task.Worktree {
+		j.Runtime, err = rt.isolated(ctx, taskID)
+	}
+	return j, err
+}

@@ -1,0 +1,113 @@
+package craik
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// Tools returns Craik's tools for an agent that works on a task outside a managed
+// run. Each call goes through that agent's [Runtime.Gate], and none approves or
+// grants anything.
+func (rt *Runtime) Tools(ctx context.Context, taskID string, agent journal.Actor) (runner.Toolbox, error) {
+	j, run, err := rt.standing(ctx, taskID)
+	if err != nil {
+		return nil, err
+	}
+	gate, err := j.gate(agent, run)
+	if err != nil {
+		return nil, err
+	}
+	return j.toolbox(gate, run.ID), nil
+}
+
+// toolbox holds the tools of one agent in one task.
+type toolbox struct {
+	*job
+	gate  *policy.Gate
+	runID string
+	tools []tool
+}
+
+type tool struct {
+	runner.Tool
+	call func(ctx context.Context, input json.RawMessage) (string, error)
+}
+
+// offer adds a tool whose input has the form of In, and which needs one capability.
+func offer[In any](b *toolbox, name string, needs policy.Capability, description string, do func(context.Context, In) (string, error)) {
+	schema, err := jsonschema.For[In](nil)
+	if err != nil {
+		panic(fmt.Sprintf("the input of the tool %s has no schema: %v", name, err))
+	}
+	encoded, _ := json.Marshal(schema) // A schema that was inferred always encodes.
+	call := func(ctx context.Context, input json.RawMessage) (string, error) {
+		var in In
+		if err := decodeInput(schema, input, &in); err != nil {
+			return "", fmt.Errorf("the input of %s is not valid: %w", name, err)
+		}
+		d, err := b.gate.Require(ctx, policy.Action{Capability: needs, Target: text.Clip(b.journal.Redact(string(input)), 500), Tool: name})
+		if err != nil {
+			return "", err
+		}
+		answer, err := do(ctx, in)
+		outcome := receipt.Outcome{Failed: err != nil}
+		if err != nil {
+			outcome.Detail = err.Error()
+		}
+		return answer, errors.Join(err, b.gate.Report(context.WithoutCancel(ctx), d.ReceiptID, outcome))
+	}
+	b.tools = append(b.tools, tool{runner.Tool{Name: name, Description: description, InputSchema: encoded}, call})
+}
+
+func decodeInput[In any](schema *jsonschema.Schema, input json.RawMessage, in *In) error {
+	var fields map[string]any
+	if err := json.Unmarshal(input, &fields); err != nil {
+		return err
+	}
+	resolved, err := schema.CloneSchemas().Resolve(nil)
+	if err != nil {
+		return err
+	}
+	return errors.Join(resolved.Validate(fields), json.Unmarshal(input, in))
+}
+
+// List implements [runner.Toolbox].
+func (b *toolbox) List() []runner.Tool {
+	list := make([]runner.Tool, len(b.tools))
+	for i, t := range b.tools {
+		list[i] = t.Tool
+	}
+	return list
+}
+
+// Call implements [runner.Toolbox].
+func (b *toolbox) Call(ctx context.Context, name string, input json.RawMessage) (string, error) {
+	i := slices.IndexFunc(b.tools, func(t tool) bool { return t.Name == name })
+	if i < 0 {
+		return "", fmt.Errorf("there is no tool named %q", name)
+	}
+	answer, err := b.tools[i].call(ctx, input)
+	if err != nil {
+		return "", errors.New(b.journal.Redact(err.Error()))
+	}
+	return strings.TrimSpace(b.journal.Redact(answer)), nil
+}
+
+func (b *toolbox) header() journal.Header { return journal.Header{TaskID: b.task.ID, RunID: b.runID} }
+
+func (b *toolbox) item(evidence []string) belief.Item {
+	return belief.Item{Header: b.header(), Owner: b.gate.Actor(), Locators: evidence}
+}

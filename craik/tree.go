@@ -1,0 +1,130 @@
+package craik
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/craik-sdk/craik-go/casefile"
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/github"
+	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/evidence/web"
+	"github.com/craik-sdk/craik-go/internal/git"
+	"github.com/craik-sdk/craik-go/memory"
+	"github.com/craik-sdk/craik-go/memory/distill"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// tree is the part of a runtime that reads one work tree.
+type tree struct {
+	repo      *repo.Repo
+	files     *repo.Source
+	distiller *distill.Distiller
+	memory    *memory.Memory
+}
+
+// on returns the runtime for a work tree of the project.
+func (s *shared) on(ctx context.Context, r *repo.Repo) (*Runtime, error) {
+	set := s.settings
+	rt := &Runtime{shared: s, tree: &tree{repo: r}}
+	rt.files = repo.NewSource(r, &repo.SourceOptions{
+		Docs: set.Docs, Immutable: set.Immutable, Secrets: set.Secrets,
+		Include: set.Discovery.Include, Exclude: set.Discovery.Exclude, IndexDir: s.home.Index(r.Root()),
+		Progress: func(done, total int) { s.tell(runner.EventStep, fmt.Sprintf("Indexed %d of %d files", done, total)) },
+	})
+	rt.distiller = distill.New(r, s.ledger, &distill.Options{PolicyDocs: set.PolicyDocs, Secrets: set.Secrets})
+	sources := []evidence.Source{
+		rt.files, rt.distiller, handoff.NewSource(s.journal), commandSource{rt},
+		web.New(&web.Options{Allow: rt.allowURL, Registries: s.opts.Registries}),
+	}
+	if s.opts.GitHub != nil {
+		remote, err := r.Remote(ctx)
+		if err != nil {
+			return nil, err
+		}
+		opts := *s.opts.GitHub
+		opts.CacheDir = cmp.Or(opts.CacheDir, filepath.Join(s.home.Cache(), "github"))
+		switch source, err := github.New(remote, &opts); {
+		case errors.Is(err, evidence.ErrUnavailable):
+			sources = append(sources, fixedSource{name: "github", err: err})
+		case err != nil:
+			return nil, err
+		default:
+			sources = append(sources, source)
+		}
+	}
+	resolver := evidence.NewResolver(&evidence.ResolverOptions{Now: s.opts.Now, ShelfLives: set.Memory.ShelfLife}, sources...)
+	rt.memory = memory.New(s.opts.Facts, s.ledger, resolver.With(s.opts.Sources...), &memory.Options{
+		TwoPeople: set.Memory.TwoPeople, ManyValued: set.Memory.ManyValued, Classes: set.classes(), OnDefaultBranch: r.OnDefaultBranch,
+	})
+	return rt, nil
+}
+
+// at returns the runtime for another work tree of the project.
+func (rt *Runtime) at(ctx context.Context, dir string) (*Runtime, error) {
+	if dir == rt.repo.Root() {
+		return rt, nil
+	}
+	r, err := repo.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return rt.on(ctx, r)
+}
+
+// isolated returns the runtime for a task's own work tree, which it adds if need
+// be, on a new branch from the commit that is checked out.
+func (rt *Runtime) isolated(ctx context.Context, taskID string) (*Runtime, error) {
+	dir := rt.home.Worktree(taskID)
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		// The branch outlives a work tree that was removed, and holds its commits.
+		branch, args := "craik/"+taskID, []string{"worktree", "add", "--quiet", "--force", dir}
+		if tip, _ := git.Value(ctx, rt.repo.Root(), "rev-parse", "--quiet", "--verify", "refs/heads/"+branch); tip == "" {
+			args = append(args, "-b")
+		}
+		if _, err := git.RunUnfiltered(ctx, rt.repo.Root(), append(args, branch)...); err != nil {
+			return nil, fmt.Errorf("make a work tree for task %s, which needs a commit to start from: %w", taskID, err)
+		}
+	}
+	return rt.at(ctx, dir)
+}
+
+func (rt *Runtime) workspace() policy.Workspace {
+	return policy.Workspace{Root: rt.repo.Root(), Private: []string{string(rt.home)}}
+}
+
+func (rt *Runtime) snapshot(ctx context.Context, e *policy.Envelope) (repo.Snapshot, error) {
+	return rt.repo.Snapshot(ctx, e.Guarded(), e.Secrets...)
+}
+
+func (rt *Runtime) assembler(more ...evidence.Source) *casefile.Assembler {
+	return casefile.NewAssembler(rt.journal, rt.repo, rt.memory.Resolver().With(more...), &casefile.Options{Knowledge: rt.memory.Knowledge()})
+}
+
+// fixedSource gathers the same excerpts, or the same error, for every task.
+type fixedSource struct {
+	name     string
+	excerpts []evidence.Excerpt
+	err      error
+}
+
+func (s fixedSource) Describe() evidence.SourceInfo { return evidence.SourceInfo{Name: s.name} }
+
+func (s fixedSource) Gather(context.Context, evidence.GatherRequest) (evidence.Gathered, error) {
+	return evidence.Gathered{Excerpts: s.excerpts}, s.err
+}
+
+func (s fixedSource) Pin(context.Context, evidence.PinRequest) (evidence.Ref, error) {
+	return evidence.Ref{}, cmp.Or(s.err, evidence.ErrUnavailable)
+}
+
+func (s fixedSource) Probe(ctx context.Context, req evidence.ProbeRequest) ([]evidence.Probe, error) {
+	return evidence.ProbeByPinning(ctx, s, req), nil
+}

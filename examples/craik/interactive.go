@@ -1,0 +1,152 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/craik/mcp"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/hook"
+)
+
+// standing returns a command that a person's own agent starts. Its standard streams
+// are the agent's.
+func (a *app) standing(cmd *cobra.Command, runnerID, taskID *string) *cobra.Command {
+	cmd.PreRun = func(*cobra.Command, []string) { a.unattended, a.printed = true, true }
+	cmd.Flags().StringVar(runnerID, "runner", "", "the agent's program: claude, codex or gemini")
+	cmd.Flags().StringVar(taskID, "task", os.Getenv("CRAIK_TASK"), "the `task` whose policy applies (default: CRAIK_TASK, or the last one with an open run)")
+	cmd.Flags().StringVar(&a.opts.Home, "home", "", "Craik's home (default: CRAIK_HOME)")
+	return cmd
+}
+
+func (a *app) standingTask(ctx context.Context, named string) (string, error) {
+	if named != "" {
+		return named, nil
+	}
+	run, err := journal.Last[craik.Run](ctx, a.rt.Journal(), journal.Filter{State: new(craik.Run).Label().State})
+	if run == nil {
+		return "", cmp.Or(err, errors.New("there is no standing task: name one with --task, or see `craik setup`"))
+	}
+	return run.TaskID, nil
+}
+
+func (a *app) hookCommand() *cobra.Command {
+	var runnerID, taskID string
+	answered := false
+	answer := func(ctx context.Context, gate runner.Gate, opts *hook.Options) error {
+		answered = true
+		return hook.Answer(ctx, runnerID, gate, os.Stdin, os.Stdout, opts)
+	}
+	decide := a.opened(func(ctx context.Context, _ []string) error {
+		id, err := a.standingTask(ctx, taskID)
+		if err != nil {
+			return err
+		}
+		gate, err := a.rt.Gate(ctx, id, journal.Agent(runnerID))
+		if err != nil {
+			return err
+		}
+		return answer(ctx, hookGate{decide: gate.Decide}, &hook.Options{Tools: []string{"search_memory"}})
+	})
+	cmd := a.bare("hook", "Decide one tool call of your own agent", func(ctx context.Context, args []string) error {
+		err := decide(ctx, args)
+		if err != nil && !answered {
+			err = answer(ctx, hookGate{decide: func(context.Context, policy.Action) (policy.Decision, error) { return policy.Decision{}, err }}, nil)
+		}
+		if err != nil {
+			// Each of the programs takes status 2 for a refusal.
+			return usageError{err}
+		}
+		return nil
+	})
+	return require(a.standing(cmd, &runnerID, &taskID), "runner")
+}
+
+func (a *app) mcpCommand() *cobra.Command {
+	var runnerID, taskID string
+	return a.standing(a.command("mcp", "Serve Craik's tools to your own agent", func(ctx context.Context, _ []string) error {
+		id, err := a.standingTask(ctx, taskID)
+		if err != nil {
+			return err
+		}
+		tools, err := a.rt.Tools(ctx, id, journal.Agent(cmp.Or(runnerID, "unnamed")))
+		if err != nil {
+			return err
+		}
+		return mcp.Serve(ctx, tools, os.Stdin, os.Stdout)
+	}), &runnerID, &taskID)
+}
+
+func (a *app) setupCommand() *cobra.Command {
+	var (
+		taskID string
+		merge  bool
+		flags  *taskFlags
+	)
+	cmd := a.command("setup RUNNER", "Print the settings that put your own agent under a standing task", func(ctx context.Context, args []string) error {
+		if _, err := hook.Settings(args[0], hook.Commands{Hook: []string{"craik"}}); err != nil {
+			return usageError{err}
+		}
+		self, err := os.Executable()
+		switch {
+		case err != nil:
+		case taskID != "" && flags.given() != "":
+			err = usage("%s cannot change a task that is locked", flags.given())
+		case taskID != "":
+			err = a.known(ctx, taskID)
+		default:
+			var t *craik.Task
+			if t, err = a.createTask(ctx, flags, "Interactive work with "+args[0]); err == nil {
+				taskID = t.ID
+			}
+		}
+		if err != nil {
+			return err
+		}
+		under := []string{"--runner", args[0], "--task", taskID, "--home", a.rt.Home()}
+		commands := hook.Commands{Hook: append([]string{self, "hook"}, under...), MCP: append([]string{self, "mcp"}, under...)}
+		setup, err := hook.Settings(args[0], commands)
+		if merge {
+			setup, err = hook.Merge(args[0], a.rt.Repo().Root(), commands)
+		}
+		if err != nil {
+			return err
+		}
+		return a.print(struct {
+			TaskID string `json:"task_id"`
+			Merged bool   `json:"merged"`
+			hook.Setup
+		}{taskID, merge, setup}, func(s *screen) {
+			s.line("The standing task is %s.", taskID)
+			for _, f := range setup.Files {
+				if merge {
+					s.line("Merged the settings into %s.", f.Path)
+					continue
+				}
+				s.line("Add this to %s, or run again with --merge --task %s:", f.Path, taskID)
+				s.block("  ", f.Content)
+			}
+			s.line("%s", setup.Advice)
+		})
+	})
+	cmd.Flags().StringVar(&taskID, "task", "", "the standing `task` (default: a new one, from the other flags)")
+	cmd.Flags().BoolVar(&merge, "merge", false, "add them to the repository's settings files")
+	flags = addTaskFlags(cmd)
+	return cmd
+}
+
+type hookGate struct {
+	runner.Gate
+	decide func(context.Context, policy.Action) (policy.Decision, error)
+}
+
+func (g hookGate) Decide(ctx context.Context, a policy.Action) (policy.Decision, error) {
+	return g.decide(ctx, a)
+}

@@ -1,0 +1,204 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/memory"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+func (a *app) runCommands() *cobra.Command {
+	var (
+		taskID  string
+		flags   *taskFlags
+		runners *runnerFlags
+	)
+	run := a.command("run [TEXT]", "Run a task; with no runner, save the prompt for your own agent", func(ctx context.Context, args []string) error {
+		t, err := flags.build(args[0])
+		switch {
+		case err != nil:
+			return err
+		case (taskID == "") == (args[0] == ""):
+			return usage("give either the task's text or --task")
+		case taskID != "" && flags.given() != "":
+			return usage("%s cannot change a task that is locked: create a new one, with --follows %s", flags.given(), taskID)
+		case taskID != "":
+			stored, err := a.rt.Task(ctx, taskID)
+			if err != nil {
+				return err
+			}
+			t = *stored
+		}
+		t.Context = runners.context
+		adapter, err := runners.adapter(ctx, a, t)
+		if err != nil {
+			return err
+		}
+		return a.printOutcome(a.rt.Run(ctx, t, adapter))
+	})
+	run.Flags().StringVar(&taskID, "task", "", "run a `task` that exists")
+	flags, runners = addTaskFlags(run), addRunnerFlags(run)
+	run.PersistentFlags().DurationVar(&a.opts.ValidationTimeout, "validation-timeout", 0, "the time limit of each validation command (default 10m)")
+	run.AddCommand(a.finishCommand(), a.resumeCommand(), a.showCommand(), a.runListCommand())
+	return run
+}
+
+func (a *app) finishCommand() *cobra.Command {
+	var (
+		end    craik.Ending
+		report runner.Report
+		file   string
+	)
+	cmd := a.command("finish TASK", "Compare, validate and check the work, and write the handoff", func(ctx context.Context, args []string) error {
+		if file != "" {
+			data, err := readFile(file)
+			if err != nil {
+				return err
+			}
+			if end.Report, err = craik.ParseReport(data); err != nil {
+				return fileError(file, err)
+			}
+		} else if report.Status != "" || report.Summary != "" {
+			report.Status = cmp.Or(report.Status, runner.Completed)
+			end.Report = &report
+		}
+		return a.printOutcome(a.rt.Finish(ctx, args[0], end))
+	})
+	cmd.Flags().StringVar((*string)(&report.Status), "status", "", "how the work ended: completed (the default), partial, blocked or failed")
+	cmd.Flags().StringVar(&report.Summary, "summary", "", "what was done")
+	cmd.Flags().StringVar(&file, "report", "", "a `file` with the JSON report that your agent ended with; - is the input")
+	cmd.Flags().StringVar(&end.Rationale, "rationale", "", "why the run may end although unknowns or context requests are open")
+	cmd.MarkFlagsMutuallyExclusive("report", "status")
+	cmd.MarkFlagsMutuallyExclusive("report", "summary")
+	return cmd
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	var runners *runnerFlags
+	cmd := a.command("resume TASK", "Go on with a run that was cut off", func(ctx context.Context, args []string) error {
+		run, err := a.rt.FindRun(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		runners.like(run.Runner.Info)
+		adapter, err := runners.adapter(ctx, a, craik.Task{})
+		if err != nil {
+			return err
+		}
+		return a.printOutcome(a.rt.Resume(ctx, run.ID, adapter))
+	})
+	runners = addRunnerFlags(cmd)
+	return cmd
+}
+
+func (a *app) printOutcome(out *craik.Outcome, runErr error) error {
+	if out == nil {
+		return runErr
+	}
+	err := a.judge(out.Status == runner.Completed || out.Status == runner.Pending, out, func(s *screen) {
+		if out.Handoff == nil {
+			s.line("Task %s is locked, and its prompt is ready:", out.TaskID)
+			s.item("%s", out.PromptFile)
+			s.line("Give that to your own agent, in %s. No gate will see what it does.", out.Dir)
+			s.line("When it is done, have the work compared, validated and checked:")
+			s.item("craik run finish %s", out.TaskID)
+			return
+		}
+		showHandoff(s, out.Handoff)
+		s.list("Proposed for memory (see `craik memory review`)", each(out.Proposals, func(p *memory.Proposal) string { return p.ID + "  " + p.String() }))
+		if out.Dir != a.rt.Repo().Root() {
+			s.line("Work tree: %s", out.Dir)
+		}
+		s.line("Handoff: %s", out.HandoffFile)
+	})
+	return cmp.Or(runErr, err)
+}
+
+func showHandoff(s *screen, h *handoff.Handoff) {
+	s.line("Task %s: %s. Validation: %s.", h.TaskID, h.Status, h.Validation.Verdict)
+	if h.Exit != nil {
+		s.line("Why: %s", h.Exit.Why)
+		s.line("Next: %s", h.Exit.Next)
+		s.list("Waiting for a person (see `craik delegation list`)", h.Exit.Delegations)
+	}
+	s.list("Changed", each(h.Changes, func(c repo.Change) string { return fmt.Sprintf("%-8s %s", c.Kind, c.Path) }))
+	if len(h.Findings) > 0 {
+		s.line("Findings:")
+	}
+	for _, f := range h.Findings {
+		s.item("%s: %s %s", f.Severity, f.Message, f.Remedy)
+	}
+	if h.Exit != nil {
+		s.list("Allowed, with no outcome", each(h.Receipts.Unreported, func(a handoff.Action) string { return a.Action + " " + a.Target }))
+	}
+}
+
+func (a *app) showCommand() *cobra.Command {
+	var promptOnly bool
+	cmd := a.command("show TASK", "Replay what an agent knew, could do and did; takes a run's ID too", func(ctx context.Context, args []string) error {
+		r, err := a.rt.Replay(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return a.print(r, func(s *screen) {
+			if promptOnly {
+				s.block("", r.Prompt.Text)
+				return
+			}
+			info := r.Run.Runner
+			s.line("Run %s is %s. Runner: %s %s (%s, trust %s).", r.Run.ID, r.Run.Phase, info.ID, info.Version, info.Mode, info.Trust)
+			if r.Interrupted {
+				s.line("Its host has died: use `craik run resume` or `craik run finish`.")
+			}
+			if r.Handoff != nil {
+				showHandoff(s, r.Handoff)
+				if r.Handoff.Validation.Verdict != r.Validation {
+					s.line("The work tree has changed since, so it is now %s.", r.Validation)
+				}
+			}
+			showEnvelope(s, r.Envelope)
+			showCase(s, r.CaseFile)
+			s.line("Receipts:")
+			for _, rec := range r.Receipts {
+				showReceipt(s, rec)
+			}
+			s.line("Prompt %s, %d tokens:", r.Prompt.ID, r.Prompt.Tokens)
+			s.block("  ", r.Prompt.Text)
+		})
+	})
+	cmd.Flags().BoolVar(&promptOnly, "prompt", false, "print only the prompt")
+	return cmd
+}
+
+func (a *app) runListCommand() *cobra.Command {
+	return a.command("list [TASK]", "List runs", func(ctx context.Context, args []string) error {
+		runs, err := listOf[craik.Run](ctx, a, journal.Filter{TaskID: args[0]})
+		return printList(a, "runs", runs, err, func(s *screen, r *craik.Run) {
+			s.line("%s  %s  %s  %-8s %s", r.ID, r.TaskID, r.CreatedAt.Local().Format("2006-01-02 15:04"), r.Phase, r.Runner.ID)
+		})
+	})
+}
+
+// listOf lists records. A filter for a task that does not exist is an error.
+func listOf[T any, P journal.Pointer[T]](ctx context.Context, a *app, filter journal.Filter) ([]*T, error) {
+	if err := a.known(ctx, filter.TaskID); err != nil {
+		return nil, err
+	}
+	return journal.List[T, P](ctx, a.rt.Journal(), filter)
+}
+
+// known reports a task ID that is given and names no task.
+func (a *app) known(ctx context.Context, taskID string) (err error) {
+	if taskID != "" {
+		_, err = a.rt.Task(ctx, taskID)
+	}
+	return err
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/policy"
+)
+
+// taskFlags describe a new task.
+type taskFlags struct {
+	set                            *pflag.FlagSet
+	task                           craik.Task
+	writes, shells, grants, limits []string
+	expiry                         time.Duration
+}
+
+func addTaskFlags(cmd *cobra.Command) *taskFlags {
+	f := &taskFlags{set: pflag.NewFlagSet("task", pflag.ContinueOnError)}
+	set, t := f.set, &f.task
+	set.StringVar((*string)(&t.Profile), "profile", string(policy.Strict), "strict, automation or trusted-local")
+	set.StringArrayVar(&f.writes, "allow-write", nil, "let the agent write what matches a `glob` from the root (repeats)")
+	set.StringArrayVar(&f.shells, "allow-shell", nil, "let the agent run what matches a `pattern`, such as \"go test *\" (repeats)")
+	set.StringArrayVar(&f.grants, "grant", nil, "any other grant, as `CAPABILITY=TARGET` (repeats)")
+	set.DurationVar(&f.expiry, "grants-expire", 0, "end the grants after this long, such as 2h")
+	set.StringArrayVar(&t.Immutable, "immutable", nil, "a `glob` that no agent may write (repeats)")
+	set.StringArrayVar(&t.Validate, "validate", nil, "a `command` that Craik runs on the result (repeats)")
+	set.StringArrayVar(&f.limits, "limit", nil, "a budget, as `RESOURCE=N`, such as spend_usd=2 (repeats)")
+	set.StringVar(&t.Follows, "follows", "", "the `task` that this one continues")
+	set.StringVar(&t.Interpretation, "interpretation", "", "the accepted reading of the request")
+	set.StringArrayVar(&t.Constraints, "constraint", nil, "a constraint on the work (repeats)")
+	set.StringArrayVar(&t.ExpectedOutputs, "expected-output", nil, "something that the work must produce (repeats)")
+	set.StringArrayVar(&t.ExcludedWork, "exclude", nil, "work that is out of scope, in words or as a glob (repeats)")
+	set.StringArrayVar(&t.StopConditions, "stop-condition", nil, "when the agent must stop (repeats)")
+	set.BoolVar(&t.Worktree, "worktree", false, "work in a git worktree of the task's own")
+	set.IntVar(&t.Repairs, "repairs", 0, "how many times blocking findings go back to the agent")
+	cmd.Flags().AddFlagSet(set)
+	return f
+}
+
+// given returns one of the flags that was set, if any was.
+func (f *taskFlags) given() (name string) {
+	f.set.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			name = "--" + flag.Name
+		}
+	})
+	return name
+}
+
+func (f *taskFlags) build(request string) (craik.Task, error) {
+	t := f.task
+	t.Request = request
+	for _, glob := range f.writes {
+		t.Grants = append(t.Grants, policy.Write(glob))
+	}
+	for _, pattern := range f.shells {
+		t.Grants = append(t.Grants, policy.Shell(pattern))
+	}
+	for _, grant := range f.grants {
+		capability, target, ok := strings.Cut(grant, "=")
+		if !ok {
+			return t, usage("--grant %q is not CAPABILITY=TARGET, such as network.access=example.com", grant)
+		}
+		t.Grants = append(t.Grants, policy.Grant{Capability: policy.Capability(capability), Target: target})
+	}
+	if f.set.Changed("grants-expire") {
+		for i := range t.Grants {
+			t.Grants[i].ExpiresAt = time.Now().Add(f.expiry).UTC()
+		}
+	}
+	t.Budgets = policy.Budgets{}
+	for _, limit := range f.limits {
+		resource, amount, _ := strings.Cut(limit, "=")
+		n, err := strconv.ParseFloat(amount, 64)
+		if err != nil {
+			return t, usage("--limit %q is not RESOURCE=N, such as shell_commands=50", limit)
+		}
+		t.Budgets[policy.Resource(resource)] = n
+	}
+	return t, nil
+}
+
+func (a *app) createTask(ctx context.Context, f *taskFlags, request string) (*craik.Task, error) {
+	t, err := f.build(request)
+	if err != nil {
+		return nil, err
+	}
+	return a.rt.CreateTask(ctx, t)
+}
+
+func (a *app) taskCommands() *cobra.Command {
+	var flags *taskFlags
+	create := a.command("create TEXT", "Lock a task's intent and authority", func(ctx context.Context, args []string) error {
+		t, err := a.createTask(ctx, flags, args[0])
+		if err != nil {
+			return err
+		}
+		return a.print(t, func(s *screen) { s.line("%s", t.ID) })
+	})
+	flags = addTaskFlags(create)
+
+	list := a.command("list", "List the project's tasks", func(ctx context.Context, _ []string) error {
+		tasks, err := journal.List[craik.Task](ctx, a.rt.Journal(), journal.Filter{})
+		return printList(a, "tasks", tasks, err, func(s *screen, t *craik.Task) { s.line("%s  %s", t.ID, text.Clip(t.Request, 100)) })
+	})
+
+	show := a.command("show TASK", "Show a task's present lock", func(ctx context.Context, args []string) error {
+		intent, envelope, err := policy.Lock(ctx, a.rt.Journal(), args[0])
+		if err != nil {
+			return err
+		}
+		return a.print(struct {
+			ID       string           `json:"id"`
+			Intent   *policy.Intent   `json:"intent"`
+			Envelope *policy.Envelope `json:"envelope"`
+		}{args[0], intent, envelope}, func(s *screen) {
+			s.line("%s, lock version %d", args[0], intent.Version)
+			s.block("  ", intent.Request)
+			s.list("Out of scope", intent.ExcludedWork)
+			showEnvelope(s, envelope)
+		})
+	})
+	return group("task", "Create and read tasks", create, list, show)
+}
+
+func showEnvelope(s *screen, e *policy.Envelope) {
+	s.line("Profile: %s", e.Profile)
+	s.list("Grants", each(e.Grants, policy.Grant.String))
+	s.list("Immutable", e.Immutable)
+}
+
+func each[T any](items []T, describe func(T) string) []string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = describe(item)
+	}
+	return lines
+}
