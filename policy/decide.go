@@ -21,6 +21,8 @@ func (e *Envelope) Decide(ws Workspace, a Action, now time.Time) Decision {
 // assessment is a decision, with what else a [Gate] must know of the action.
 type assessment struct {
 	Decision
+	// answerable marks a refusal that a person's approval can lift.
+	answerable bool
 	// reached is Writes, and what lies in the folders among them.
 	reached []string
 	// hostWrites counts a command's writes to a code host.
@@ -180,6 +182,7 @@ func (j *judge) conclude() assessment {
 	default:
 		d.Effect = Deny
 	}
+	d.answerable = weightOpen < j.weight && j.weight < weightForbidden
 	if j.hopeless {
 		d.Needs = nil
 	}

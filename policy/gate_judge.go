@@ -19,7 +19,7 @@ func (g *Gate) judge(ctx context.Context, a Action) (d assessment, err error) {
 		return d, nil
 	}
 	d = g.envelope.assess(new(shell.Disk), g.workspace, a, g.ledger.Journal().Now())
-	if d.Effect == Deny && !d.answerable() && len(d.Needs) == 0 {
+	if d.Effect == Deny && !d.answerable && len(d.Needs) == 0 {
 		return d, nil
 	}
 	for _, limit := range []func(Action, *assessment) (Rule, string){g.limitRunner, g.limitWrites, g.limitLabels, g.limitScope} {
@@ -43,24 +43,15 @@ func (g *Gate) judge(ctx context.Context, a Action) (d assessment, err error) {
 			reason += " " + d.Reason
 		}
 		d.deny(RuleSignoff, reason)
-		if g.envelope.Profile != Automation {
+		if d.answerable = true; g.envelope.Profile != Automation {
 			d.Effect = Ask
 		}
 	}
 	return d, nil
 }
 
-func (d *Decision) deny(rule Rule, reason string) {
-	d.Effect, d.Rule, d.Reason, d.FailOpen, d.Needs = Deny, rule, reason, false, nil
-}
-
-// answerable reports whether a person's approval can let the action run.
-func (d Decision) answerable() bool {
-	// An ungranted fact becomes a proposal, which has a review of its own.
-	if slices.Index(d.Uses, MemoryWrite) == 0 {
-		return false
-	}
-	return d.Effect == Ask || d.Effect == Deny && slices.Contains([]Rule{RuleUngranted, RuleUnknowable, RuleSecretFile, RuleSignoff}, d.Rule)
+func (d *assessment) deny(rule Rule, reason string) {
+	d.Effect, d.Rule, d.Reason, d.FailOpen, d.Needs, d.answerable = Deny, rule, reason, false, nil, false
 }
 
 // changes reports whether an action does more than look and propose.

@@ -26,7 +26,7 @@ type ruling struct {
 func (g *Gate) rule(ctx context.Context, a Action, judged assessment) (ruling, error) {
 	r := ruling{assessment: judged, at: g.ledger.Journal().Now()}
 	var use Budgets
-	if judged.answerable() {
+	if judged.answerable {
 		asked, err := g.delegate(ctx, a, &r)
 		if err != nil {
 			return r, err

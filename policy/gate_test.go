@@ -53,6 +53,18 @@ func TestAutomationStopsInsteadOfAsking(t *testing.T) {
 	assert.Len(t, s.receipts(), 5)
 }
 
+func TestWhatNobodyCouldApproveIsDeniedAndTheRunGoesOn(t *testing.T) {
+	for _, profile := range []policy.Profile{policy.Strict, policy.Automation, policy.TrustedLocal} {
+		s := newSite(t, profile)
+		g := s.gate(nil)
+		g.expect(policy.Deny, policy.RuleUnknowable, sh("make 'unclosed"), write(""), read("a\x00"), act(policy.NetworkAccess, "file:///a"), act("", ""))
+		g.expect(policy.Deny, policy.RuleProtected, write(".git/config"))
+		g.expect(policy.Deny, policy.RuleLimit, sh(strings.Repeat("ls;", 100_000)))
+		g.expect(policy.Allow, policy.RuleDefault, read("README.md"))
+		assert.Empty(t, s.open())
+	}
+}
+
 func TestTrustedLocalMarksItsReceipts(t *testing.T) {
 	s := newSite(t, policy.TrustedLocal, policy.Write("src/**"))
 	g := s.gate(nil)

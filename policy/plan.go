@@ -88,7 +88,7 @@ func (g *Gate) DryRun(ctx context.Context, plan Plan) (*DryRun, error) {
 			run.Approvals = append(run.Approvals, a)
 		}
 		// What a person has declined, or nobody can allow, gets no grant.
-		if d.Effect == Deny && d.Rule == RuleAnswer || judged.Effect == Deny && !judged.answerable() && len(judged.Needs) == 0 {
+		if d.Effect == Deny && d.Rule == RuleAnswer || judged.Effect == Deny && !judged.answerable && len(judged.Needs) == 0 {
 			continue
 		}
 		for _, need := range g.needs(a) {
