@@ -8,8 +8,8 @@ import (
 )
 
 // Load returns the policy and the cases in the craik.toml of a repository's
-// root. If that names no immutable paths, or is missing, the usual folders of
-// decision records are immutable.
+// root. If that names no immutable paths, or is missing, the repository's folders
+// of decision records are immutable.
 func Load(root string) (*Options, error) {
 	p, err := config.Load(root)
 	if err != nil {
@@ -20,7 +20,7 @@ func Load(root string) (*Options, error) {
 		Classes: policy.Classes{Paths: map[policy.Class][]string{}, InternalLabels: p.Policy.InternalLabels},
 	}
 	if e.Immutable == nil {
-		e.Immutable = slices.Clone(config.DecisionFolders)
+		e.Immutable = slices.DeleteFunc(slices.Clone(config.DecisionFolders), func(glob string) bool { return firstFile(root, glob) == "" })
 	}
 	for class, globs := range p.Policy.Classes {
 		e.Classes.Paths[policy.Class(class)] = globs

@@ -115,6 +115,12 @@ effect = "allow"
 	assert.Empty(t, repo.Git("status", "--porcelain"))
 }
 
+func TestDecisionRecordsAreImmutableWithNoSettings(t *testing.T) {
+	opts, err := Load(testrepo.New(t, testrepo.Files{"docs/adr/0001.md": "Use queues.\n"}).Dir)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"docs/adr/**"}, opts.Envelope.Immutable)
+}
+
 func TestOptionsThatCannotBeRun(t *testing.T) {
 	_, err := Run(t.Context(), &Options{Root: "no such folder"})
 	assert.ErrorContains(t, err, "no such folder")

@@ -236,9 +236,10 @@ func (r *run) modify(name string, p *program, opts *options) {
 			if operand.text = value; strings.HasPrefix(value, "~") {
 				operand.kind = unknown
 			}
-			if key == "of" {
+			switch key {
+			case "of":
 				r.use(Access{Mode: Write}, operand)
-			} else if key == "if" {
+			case "if":
 				r.use(Access{Mode: Read}, operand)
 			}
 		}

@@ -129,12 +129,14 @@ func (e *Export) Verify(publicKey string) (Verdict, error) {
 	var altered alterations
 	for i, entry := range e.Entries {
 		var r Receipt
+		included := tlog.CheckRecord(entry.Proof, said.tree.N, said.tree.Hash, entry.Index, entry.hash()) == nil
+		readable := json.Unmarshal([]byte(entry.Payload), &r) == nil
 		switch {
 		case i > 0 && entry.Index <= e.Entries[i-1].Index:
 			return verdict.fail(entry.ReceiptID, "is repeated or out of order"), nil
-		case tlog.CheckRecord(entry.Proof, said.tree.N, said.tree.Hash, entry.Index, entry.hash()) != nil:
+		case !included:
 			return verdict.fail(entry.ReceiptID, "is not in the signed log"), nil
-		case !altered.note(entry.Seal, []byte(entry.Payload)) || json.Unmarshal([]byte(entry.Payload), &r) != nil:
+		case !altered.note(entry.Seal, []byte(entry.Payload)) || !readable:
 			return verdict.fail(entry.ReceiptID, wasEdited), nil
 		case r.RunID != e.RunID && !e.rewrittenBy(&r):
 			return verdict.fail(entry.ReceiptID, "belongs to another run"), nil
