@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -95,6 +96,9 @@ func TestLeavingTheSandboxNeedsItsOwnDecision(t *testing.T) {
 	r.Complete()
 	assert.Equal(t, []string{"allow shell.execute touch " + path, "deny leave_sandbox touch " + path}, r.Decided())
 	assert.NoFileExists(t, path)
+
+	granted := policy.Envelope{Profile: policy.Strict, Grants: []policy.Grant{policy.Tool(string(codex.LeaveSandbox))}}
+	assert.True(t, granted.Decide(policy.Workspace{Root: r.Dir}, r.Gate.Records()[1].Action, time.Now()).Allowed())
 }
 
 func TestARefusedConnectionEndsTheRun(t *testing.T) {

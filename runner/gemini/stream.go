@@ -76,7 +76,7 @@ func (c *conversation) turn(ctx context.Context, prompt string) (string, error) 
 			identities[e.ToolID] = identity(e.Tool, e.Parameters)
 		case "tool_result":
 			// No hook hears of a call that the program refuses after the gate allowed it.
-			if e.Status == "error" {
+			if e.Status == "error" && !strings.Contains(e.Error.Message, live.Unreadable) {
 				c.Finish(identities[e.ToolID], receipt.Outcome{Failed: true, Detail: e.Error.Message})
 			}
 			delete(identities, e.ToolID)

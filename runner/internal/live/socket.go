@@ -52,6 +52,10 @@ func (s *Session) listen(name string, serve func(context.Context, net.Conn)) ([]
 	return helper.Command(helper.Relay, path), nil
 }
 
+// Unreadable starts the reply to a hook's payload that cannot be read, of which
+// it is not even known whether it came before a call or after it.
+const Unreadable = "Craik denied a call or withheld its result"
+
 // Hook returns a shell command, for the program's settings, that has answer
 // reply to each payload. A payload that cannot be read is denied.
 func Hook[Payload any](s *Session, answer func(context.Context, Payload) json.RawMessage) (string, error) {
@@ -59,9 +63,9 @@ func Hook[Payload any](s *Session, answer func(context.Context, Payload) json.Ra
 		var payload Payload
 		var reply json.RawMessage
 		if err := json.NewDecoder(io.LimitReader(conn, maxMessage)).Decode(&payload); err != nil {
-			err = fmt.Errorf("a hook's input was malformed or over %d MB: %w", maxMessage>>20, err)
-			s.Note("A call was denied, or its result withheld, because %v.", err)
-			reply = s.adapter.program.Dialect.Answer(toolcall.Undecided(err))
+			reason := fmt.Sprintf("%s: the hook's input was malformed or over %d MB (%v).", Unreadable, maxMessage>>20, err)
+			s.Note("%s", reason)
+			reply = s.adapter.program.Dialect.Answer(toolcall.Verdict{Reason: reason})
 		} else {
 			reply = answer(ctx, payload)
 		}

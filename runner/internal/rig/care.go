@@ -122,6 +122,9 @@ func (a Agent) checkHugeOutput(t *testing.T) {
 	r.Complete()
 	runtime.ReadMemStats(&after)
 	assert.FileExists(t, r.Path("finished"))
+	if outcome := r.Gate.Records()[0].Outcome; outcome != nil {
+		assert.False(t, outcome.Failed, "an outcome may be lost, but not be wrong: %s", outcome.Detail)
+	}
 	assert.Less(t, int64(after.HeapSys)-int64(before.HeapSys), int64(100e6))
 }
 

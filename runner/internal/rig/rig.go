@@ -81,7 +81,7 @@ func (r *Run) WithSandbox() {
 
 // Outside makes a folder that no sandbox opens, as they do the usual temporary one.
 func Outside(t testing.TB) string {
-	dir, err := os.MkdirTemp("/var/tmp", "craik-")
+	dir, err := os.MkdirTemp("/var/tmp", "craik-") //nolint:usetesting // See above.
 	if err != nil {
 		t.Skip(err)
 	}
