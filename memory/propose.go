@@ -54,7 +54,7 @@ func (p *Proposal) check() error {
 		return errors.New("a proposal needs a proposer")
 	case p.Kind == KindCleanup && p.Replaces == "":
 		return errors.New("a cleanup names what it replaces")
-	case p.Kind == KindPolicy && p.Relation == "immutable":
+	case p.Kind == KindPolicy && strings.EqualFold(p.Relation, "immutable"):
 		return (&policy.Envelope{Immutable: []string{p.Value}}).Check()
 	}
 	return nil

@@ -93,6 +93,7 @@ func TestBadDraftsAreNotFiled(t *testing.T) {
 		"a proposer":       func(d *memory.Draft) { d.By = "" },
 		"between 0 and 1":  func(d *memory.Draft) { d.Confidence = 80 },
 		"unknown kind":     func(d *memory.Draft) { d.Kind = "rumour" },
+		"immutable path":   func(d *memory.Draft) { d.Kind, d.Relation, d.Value = memory.KindPolicy, "Immutable", "docs/[" },
 	} {
 		d := limit("4", "retry.go:4")
 		change(&d)
