@@ -33,6 +33,27 @@ func scratchRepo() (r *repo.Repo, write func(name, content string)) {
 	}
 }
 
+func ExampleSource_Gather() {
+	r, write := scratchRepo()
+	defer os.RemoveAll(r.Root())
+	write("retry.go", "package client\n\nconst maxRetries = 3\n")
+	write("client.go", "package client\n\n// Get will retry after a timeout.\nfunc Get() {}\n")
+	write(".env", "MAX_RETRIES=3\n")
+
+	got, err := repo.NewSource(r, nil).Gather(context.Background(), evidence.GatherRequest{Text: "Raise maxRetries to 5"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, e := range got.Excerpts {
+		fmt.Println(e.Ref.Locator, "-", e.Reason)
+	}
+	fmt.Println(got.Exclusions)
+	// Output:
+	// retry.go:1-3 - declares maxRetries; its path matches the task
+	// client.go:1-4 - mentions "Retries"
+	// [{secret 1 [.env]}]
+}
+
 func ExampleSource_Probe() {
 	ctx := context.Background()
 	r, write := scratchRepo()

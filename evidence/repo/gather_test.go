@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -208,4 +209,23 @@ func TestAnyTextIsATask(t *testing.T) {
 		assert.Empty(t, ranked(t, s, task), "%q", task)
 	}
 	assert.Equal(t, "pkg2/file2.go", ranked(t, s, "Fix Step2\n"+numberedLines("log", 50_000))[0])
+}
+
+// BenchmarkGatherAfterAnEdit reports its time as a multiple of git status's.
+func BenchmarkGatherAfterAnEdit(b *testing.B) {
+	w := manyFiles(b, 10_000)
+	s := indexed(b, w, SourceOptions{})
+	time.Sleep(2 * time.Second) // until then the index does not trust a file's times
+	gather(b, s, "worker")
+	var gathering, status time.Duration
+	for b.Loop() {
+		w.Write("pkg0/file0.go", fmt.Sprintln("worker", gathering))
+		start := time.Now()
+		w.Git("status")
+		status += time.Since(start)
+		start = time.Now()
+		gather(b, s, "Make the worker skip Step10")
+		gathering += time.Since(start)
+	}
+	b.ReportMetric(float64(gathering)/float64(status), "x-git-status")
 }

@@ -46,11 +46,10 @@ func (x *index) indexCommits(ctx context.Context, c *corpus, tip head) (ledger, 
 			return append(used, list), nil
 		}
 	}
+	// Files can be ranked without a history that git cannot read.
 	used, records, err := x.walkHistory(ctx, tip.commit)
-	if c.commits, c.historyErr = nil, err; err != nil {
-		return nil, nil
-	}
-	if known == nil && !tip.shallow {
+	c.historyErr = err
+	if err == nil && known == nil && !tip.shallow {
 		records = append(records, newRecord(list.key, 0, nil, 0, packKeys(used)))
 	}
 	for _, r := range records {
@@ -105,9 +104,11 @@ func (x *index) walkHistory(ctx context.Context, from string) (used ledger, miss
 		}
 	}
 	if len(todo) > 0 {
-		missing, err = readCommits(ctx, x.opts.Root, todo)
+		if missing, err = readCommits(ctx, x.opts.Root, todo); err != nil {
+			return nil, nil, err
+		}
 	}
-	return used, missing, err
+	return used, missing, nil
 }
 
 // linkTo is how a commit's record names a path.

@@ -62,10 +62,11 @@ func (r *ranker) matchPaths() {
 		for _, n := range c.folder.inside {
 			s[folderWords] += worth[n] * q.words[n].lead / 2
 		}
-		switch {
-		case c.syntax == data:
+		switch c.syntax {
+		case code:
+		case data:
 			s[isData] = 1
-		case c.syntax == prose:
+		case prose:
 			s[isProse] = 1
 		}
 		if c.folder.tests || testName(stem) {

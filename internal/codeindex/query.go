@@ -66,12 +66,13 @@ func newQuery(task string) *query {
 				continue
 			}
 			w, end := place, i == len(parts)-1
+			entire := compound && end
 			w.stem, w.written = part, token
-			if len(parts) > 1 && !(compound && end) {
+			if len(parts) > 1 && !entire {
 				w.written = partAsWritten(token, part)
 			}
 			w.whole = end && (compound || quoted(text[:span[0]], text[span[1]:]))
-			if n := q.add(w); n >= 0 && !(compound && end) {
+			if n := q.add(w); n >= 0 && !entire {
 				q.addPair(pair{previous, n})
 				previous = n
 			}

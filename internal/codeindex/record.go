@@ -11,7 +11,7 @@ import (
 
 // format is part of every key. Change it whenever the same content would give a
 // different record, so that older records are never found again.
-const format = "3"
+const format = "4"
 
 // key names a record by what it was made from.
 type key [16]byte

@@ -57,7 +57,7 @@ func (s syntax) names(text string) iter.Seq2[int, string] {
 			case !fenced:
 				name = heading(previous, line)
 			}
-			if name != "" && !yield(n, name) {
+			if name != "" && name != "_" && !yield(n, name) {
 				return
 			}
 			n, previous = n+1, line
@@ -117,7 +117,7 @@ func declared(line string) string {
 		}
 		switch {
 		case strings.HasPrefix(after, "("):
-			if opensBody(after, outer, lead) {
+			if word != "func" && word != "function" && opensBody(after, outer, lead) {
 				return word
 			}
 			return ""

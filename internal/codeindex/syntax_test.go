@@ -31,6 +31,7 @@ func TestDeclared(t *testing.T) {
 		"func 计算(x int) {":                                 "计算",
 		"\tif ready(x) {":                                  "",
 		"\treturn open(dir)":                               "",
+		"\tfunc(id ID) error {":                            "",
 		"  close(fd);":                                     "",
 		"  struct stat info;":                              "",
 		"  const local = 1":                                "",
