@@ -1,0 +1,80 @@
+package craik_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+
+	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/script"
+)
+
+// scratch returns a runtime on a new, empty repository.
+func scratch(ctx context.Context) (rt *craik.Runtime, cleanUp func()) {
+	dir, err := os.MkdirTemp("", "example")
+	if err == nil {
+		err = exec.CommandContext(ctx, "git", "init", "-q", dir+"/repo").Run()
+	}
+	if err == nil {
+		rt, err = craik.Open(ctx, dir+"/repo", &craik.Options{Home: dir + "/home"})
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	return rt, func() { rt.Close(); os.RemoveAll(dir) }
+}
+
+// An agent says that all is well, and Craik sees for itself.
+func ExampleRuntime_Run() {
+	ctx := context.Background()
+	rt, cleanUp := scratch(ctx)
+	defer cleanUp()
+	agent := script.New(script.Script{ // or claude.New(nil)
+		Steps:  []script.Step{{Write: "retry/limit", Content: "4\n"}},
+		Report: runner.Report{Summary: "The limit is now 5."},
+	})
+
+	out, err := rt.Run(ctx, craik.Task{
+		Request:  "Raise the retry limit to 5",
+		Grants:   []policy.Grant{policy.Write("retry/**")},
+		Validate: []string{"grep -q 5 retry/limit"},
+	}, agent)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(out.Handoff.Reported, "→", out.Status)
+	fmt.Println(out.Findings[0].Message)
+	// Output:
+	// completed → failed
+	// "grep -q 5 retry/limit" failed with exit status 1, run by Craik on this tree.
+}
+
+// Each step can be taken by another process, given only the run's ID.
+func ExampleRuntime_Begin() {
+	ctx := context.Background()
+	rt, cleanUp := scratch(ctx)
+	defer cleanUp()
+	agent := script.New(script.Script{Steps: []script.Step{{Write: "a.txt"}}, Report: runner.Report{Summary: "Added."}})
+	must := func(err error) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+
+	task, err := rt.CreateTask(ctx, craik.Task{Request: "Add a.txt", Grants: []policy.Grant{policy.Write("a.txt")}, Validate: []string{"test -e a.txt"}})
+	must(err)
+	info, err := agent.Describe(ctx)
+	must(err)
+	run, err := rt.Begin(ctx, task.ID, info)
+	must(err)
+	_, err = rt.Execute(ctx, run.ID, agent)
+	must(err)
+	out, err := rt.Finish(ctx, run.ID, craik.Ending{})
+	must(err)
+	fmt.Println(out.Status, out.Handoff.Validation.Verdict)
+	// Output: completed passed
+}
