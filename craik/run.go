@@ -189,7 +189,7 @@ func (rt *Runtime) begin(ctx context.Context, taskID string, info runner.Info) (
 		return nil, err
 	}
 	held := newLease(run)
-	if err := journal.Retry(ctx, func() error { return j.open(ctx, run, c, p, held) }); err != nil {
+	if err := journal.Retry(ctx, func() error { return j.open(ctx, run, p.Tokens, c, p, held) }); err != nil {
 		return nil, err
 	}
 	s := j.session(ctx, run, held)
@@ -198,7 +198,7 @@ func (rt *Runtime) begin(ctx context.Context, taskID string, info runner.Info) (
 }
 
 // open stores a new run, and counts it against the task's budgets.
-func (j *job) open(ctx context.Context, run *Run, with ...journal.Entry) error {
+func (j *job) open(ctx context.Context, run *Run, tokens int, with ...journal.Entry) error {
 	account, err := policy.ReadAccount(ctx, j.journal, j.envelope)
 	if err != nil {
 		return err
@@ -207,7 +207,7 @@ func (j *job) open(ctx context.Context, run *Run, with ...journal.Entry) error {
 	if err != nil {
 		return err
 	}
-	use := policy.Budgets{policy.Workers: 1, policy.SpendUSD: 0, policy.Seconds: 0}
+	use := policy.Budgets{policy.ContextTokens: float64(tokens), policy.Workers: 1, policy.SpendUSD: 0, policy.Seconds: 0}
 	if earlier != nil {
 		use[policy.Retries] = 1
 	}

@@ -60,7 +60,7 @@ func (t *Task) Label() journal.Label { return journal.Label{Schema: "craik.task_
 // create only a task that has no authority.
 func (rt *Runtime) CreateTask(ctx context.Context, t Task) (*Task, error) {
 	by := rt.Actor()
-	if err := rt.check(ctx, &t); err != nil {
+	if err := rt.check(&t); err != nil {
 		return nil, err
 	}
 	if !by.IsUser() && (len(t.Grants)+len(t.Validate) > 0 || t.Profile == policy.TrustedLocal) {
@@ -82,14 +82,22 @@ func (rt *Runtime) CreateTask(ctx context.Context, t Task) (*Task, error) {
 	if err := errors.Join(e.Check(), e.Budgets.Check(), e.Classes.Check()); err != nil {
 		return nil, err
 	}
+	intent := t.intent()
+	if t.Follows != "" {
+		earlier, err := rt.read(ctx, t.Follows)
+		if err != nil {
+			return nil, err
+		}
+		intent.Follows = earlier.lineage
+	}
 	r := receipt.Step(by, "task.create", id, "the intent and the envelope are locked").For(t.Header)
-	if err := rt.ledger.Append(ctx, r, &t, t.intent(), e); err != nil {
+	if err := rt.ledger.Append(ctx, r, &t, intent, e); err != nil {
 		return nil, err
 	}
 	return &t, nil
 }
 
-func (rt *Runtime) check(ctx context.Context, t *Task) error {
+func (rt *Runtime) check(t *Task) error {
 	switch status := t.Context.FixtureStatus; {
 	case strings.TrimSpace(t.Request) == "":
 		return errors.New("the task is empty: say what should be done")
@@ -109,10 +117,6 @@ func (rt *Runtime) check(ctx context.Context, t *Task) error {
 		case err != nil:
 			return fmt.Errorf("validation command %q: %w", command, err)
 		}
-	}
-	if t.Follows != "" {
-		_, err := rt.Task(ctx, t.Follows)
-		return err
 	}
 	return nil
 }
@@ -161,14 +165,8 @@ func (rt *Runtime) read(ctx context.Context, taskID string) (j *job, err error) 
 	if j.intent, j.envelope, err = policy.Lock(ctx, rt.journal, taskID); err != nil {
 		return nil, err
 	}
-	for t := j.task; ; {
-		if j.lineage = append(j.lineage, t.ID); t.Follows == "" {
-			return j, nil
-		}
-		if t, err = rt.Task(ctx, t.Follows); err != nil {
-			return nil, err
-		}
-	}
+	j.lineage = append([]string{taskID}, j.intent.Follows...)
+	return j, nil
 }
 
 // job is read, on the task's own work tree if it has one.

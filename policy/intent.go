@@ -25,6 +25,8 @@ type Intent struct {
 	// ScopeChange says what to do about work that the lock does not cover.
 	ScopeChange string      `json:"scope_change_rules"`
 	Amendments  []Amendment `json:"amendments,omitempty"`
+	// Follows lists the tasks that this one continues, nearest first.
+	Follows []string `json:"follows,omitempty"`
 }
 
 // Amendment is a change of scope that a person accepted.

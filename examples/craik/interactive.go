@@ -5,14 +5,15 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/craik-sdk/craik-go/craik"
 	"github.com/craik-sdk/craik-go/craik/mcp"
 	"github.com/craik-sdk/craik-go/evidence/journal"
-	"github.com/craik-sdk/craik-go/policy"
-	"github.com/craik-sdk/craik-go/runner"
 	"github.com/craik-sdk/craik-go/runner/hook"
 )
 
@@ -37,13 +38,12 @@ func (a *app) standingTask(ctx context.Context, named string) (string, error) {
 	return run.TaskID, nil
 }
 
+// undecided ends a hook with status 2, which each of the programs takes for a refusal.
+type undecided struct{ error }
+
 func (a *app) hookCommand() *cobra.Command {
 	var runnerID, taskID string
 	answered := false
-	answer := func(ctx context.Context, gate runner.Gate, opts *hook.Options) error {
-		answered = true
-		return hook.Answer(ctx, runnerID, gate, os.Stdin, os.Stdout, opts)
-	}
 	decide := a.opened(func(ctx context.Context, _ []string) error {
 		id, err := a.standingTask(ctx, taskID)
 		if err != nil {
@@ -53,16 +53,16 @@ func (a *app) hookCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return answer(ctx, hookGate{decide: gate.Decide}, &hook.Options{Tools: []string{"search_memory"}})
+		answered = true
+		return hook.Answer(ctx, runnerID, gate, os.Stdin, os.Stdout, nil)
 	})
 	cmd := a.bare("hook", "Decide one tool call of your own agent", func(ctx context.Context, args []string) error {
 		err := decide(ctx, args)
 		if err != nil && !answered {
-			err = answer(ctx, hookGate{decide: func(context.Context, policy.Action) (policy.Decision, error) { return policy.Decision{}, err }}, nil)
+			err = hook.Refuse(runnerID, err, os.Stdout)
 		}
 		if err != nil {
-			// Each of the programs takes status 2 for a refusal.
-			return usageError{err}
+			return undecided{err}
 		}
 		return nil
 	})
@@ -112,6 +112,9 @@ func (a *app) setupCommand() *cobra.Command {
 		}
 		under := []string{"--runner", args[0], "--task", taskID, "--home", a.rt.Home()}
 		commands := hook.Commands{Hook: append([]string{self, "hook"}, under...), MCP: append([]string{self, "mcp"}, under...)}
+		if quick, err := exec.LookPath(filepath.Join(filepath.Dir(self), "craik-hook")); err == nil {
+			commands.Hook = slices.Concat([]string{quick}, under, []string{"--project", a.rt.Journal().Project(), "--root", a.rt.Repo().Root()})
+		}
 		setup, err := hook.Settings(args[0], commands)
 		if merge {
 			setup, err = hook.Merge(args[0], a.rt.Repo().Root(), commands)
@@ -140,13 +143,4 @@ func (a *app) setupCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&merge, "merge", false, "add them to the repository's settings files")
 	flags = addTaskFlags(cmd)
 	return cmd
-}
-
-type hookGate struct {
-	runner.Gate
-	decide func(context.Context, policy.Action) (policy.Decision, error)
-}
-
-func (g hookGate) Decide(ctx context.Context, a policy.Action) (policy.Decision, error) {
-	return g.decide(ctx, a)
 }

@@ -63,6 +63,8 @@ func execute(ctx context.Context, args []string) int {
 		return exitDone
 	case err == errUnmet: //nolint:errorlint // Joined with another error, it must not hide that one.
 		return exitRefused
+	case errors.As(err, new(undecided)):
+		status = exitUsage
 	case !a.started, errors.As(err, new(usageError)):
 		status, err = exitUsage, fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
 	case errors.Is(err, policy.ErrRefused), errors.Is(err, policy.ErrExhausted), errors.Is(err, evidence.ErrUnresolved),

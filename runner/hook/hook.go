@@ -16,25 +16,48 @@ import (
 	"io"
 	"time"
 
-	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
 	"github.com/craik-sdk/craik-go/runner/internal/toolcall"
 )
 
 // Options configures [Answer].
 type Options struct {
-	// Tools are the names of Craik's own MCP tools. They ask the gate themselves,
-	// so their calls pass. Any other MCP tool needs a grant.
-	Tools []string
 	// Timeout is how long a decision may take before the call is denied. The
 	// default is ten minutes.
 	Timeout time.Duration
+}
+
+// Gate decides calls. A [*policy.Gate] is one.
+type Gate interface {
+	Decide(ctx context.Context, action policy.Action) (policy.Decision, error)
+	Report(ctx context.Context, receiptID string, outcome receipt.Outcome) error
+}
+
+// ownTools names Craik's MCP tools. They ask the gate themselves, so their calls
+// pass. Any other MCP tool needs a grant.
+func ownTools() []string {
+	return []string{
+		"search_memory", "why", "request_context", "note_assumption", "settle_assumption", "note_scratch",
+		"note_unknown", "note_dead_end", "propose_fact", "propose_scope_change", "dry_run", "ask_person",
+	}
+}
+
+// Refuse writes the reply that denies a call, for a command that could not get a
+// gate, and returns the cause.
+func Refuse(runnerID string, cause error, out io.Writer) error {
+	p, err := find(runnerID)
+	if err == nil {
+		_, err = fmt.Fprintf(out, "%s\n", p.dialect.Answer(toolcall.Undecided(cause)))
+	}
+	return errors.Join(cause, err)
 }
 
 // Answer reads one hook payload of the runner "claude", "codex" or "gemini",
 // asks the gate, and writes the reply. A refusal is not an error. An error means
 // that the call could not be decided: a denial has been written if it could be,
 // and the command should exit with status 2. The options may be nil.
-func Answer(ctx context.Context, runnerID string, gate runner.Gate, in io.Reader, out io.Writer, opts *Options) error {
+func Answer(ctx context.Context, runnerID string, gate Gate, in io.Reader, out io.Writer, opts *Options) error {
 	p, err := find(runnerID)
 	if err != nil {
 		return err
@@ -51,7 +74,7 @@ func Answer(ctx context.Context, runnerID string, gate runner.Gate, in io.Reader
 	return errors.Join(v.Err, err)
 }
 
-func decide(ctx context.Context, d *toolcall.Dialect, gate runner.Gate, in io.Reader, opts Options) toolcall.Verdict {
+func decide(ctx context.Context, d *toolcall.Dialect, gate Gate, in io.Reader, opts Options) toolcall.Verdict {
 	var call toolcall.Call
 	if err := json.NewDecoder(in).Decode(&call); err != nil {
 		return toolcall.Undecided(fmt.Errorf("read the hook's input: %w", err))
@@ -60,7 +83,7 @@ func decide(ctx context.Context, d *toolcall.Dialect, gate runner.Gate, in io.Re
 	if call.Event != d.Before {
 		return toolcall.Undecided(fmt.Errorf("the hook was called for the event %q, not %s", call.Event, d.Before))
 	}
-	actions, err := d.Actions(call, opts.Tools)
+	actions, err := d.Actions(call, ownTools())
 	if err != nil {
 		return toolcall.Undecided(err)
 	}

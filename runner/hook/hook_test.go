@@ -46,7 +46,7 @@ func TestEveryToolMapsToACapability(t *testing.T) {
 		{"claude", "Agent", `{"isolation": "remote"}`, "Agent"},
 		{"claude", "NewInNextVersion", `{}`, "NewInNextVersion"},
 		{"claude", "repo.read", `{}`, "tool.repo.read"},
-		{"claude", "mcp__craik__search", `{}`, ""},
+		{"claude", "mcp__craik__search_memory", `{}`, ""},
 		{"claude", "mcp__craik__other", `{}`, "mcp__craik__other"},
 		{"codex", "apply_patch", `{"command": "*** Begin Patch\r\n*** Update File: a b\r\n*** Move to: ../c\r\n+*** Add File: no\r\n *** Delete File: /d\r\n"}`, "repo.write /r/a b; repo.write /c; repo.write /d"},
 		{"codex", "view_image", `{"path": "a.png"}`, "repo.read a.png in /r"},
@@ -54,11 +54,11 @@ func TestEveryToolMapsToACapability(t *testing.T) {
 		{"gemini", "run_shell_command", `{"command": "ls", "dir_path": "sub"}`, "shell.execute ls in /r/sub"},
 		{"gemini", "read_many_files", `{"include": [".env", "k/*.pem"]}`, "repo.read .env in /r; repo.read k *.pem in /r"},
 		{"gemini", "web_fetch", `{"prompt": "Compare https://a.example and https://b.example"}`, "network.access https://a.example in /r; network.access https://b.example in /r"},
-		{"gemini", "mcp_craik_search", `{}`, ""},
+		{"gemini", "mcp_craik_search_memory", `{}`, ""},
 	} {
 		var gate runnertest.Gate
 		var out strings.Builder
-		require.NoError(t, hook.Answer(t.Context(), c.id, &gate, payload(c.id, c.tool, c.input), &out, &hook.Options{Tools: []string{"search"}}))
+		require.NoError(t, hook.Answer(t.Context(), c.id, &gate, payload(c.id, c.tool, c.input), &out, nil))
 		assert.Equal(t, "{}\n", out.String())
 		var got []string
 		for _, r := range gate.Records() {

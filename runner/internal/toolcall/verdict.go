@@ -7,7 +7,6 @@ import (
 
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/policy/receipt"
-	"github.com/craik-sdk/craik-go/runner"
 )
 
 // DefaultTimeout is how long a decision may take. It leaves a person time to answer.
@@ -34,9 +33,15 @@ func NotRun(why string) receipt.Outcome {
 	return receipt.Outcome{Failed: true, Detail: "not run: " + why}
 }
 
+// Gate is the part of a runner's gate that decides a call.
+type Gate interface {
+	Decide(ctx context.Context, action policy.Action) (policy.Decision, error)
+	Report(ctx context.Context, receiptID string, outcome receipt.Outcome) error
+}
+
 // Decide allows a call only if the gate allows all its actions. A gate that
 // fails, panics or outlasts the timeout denies it.
-func Decide(ctx context.Context, gate runner.Gate, timeout time.Duration, actions []policy.Action) Verdict {
+func Decide(ctx context.Context, gate Gate, timeout time.Duration, actions []policy.Action) Verdict {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the gate gave no answer in %v", timeout))
 	defer cancel()
 	answer := make(chan Verdict)
@@ -71,7 +76,7 @@ func Decide(ctx context.Context, gate runner.Gate, timeout time.Duration, action
 	}
 }
 
-func ask(ctx context.Context, gate runner.Gate, actions []policy.Action) Verdict {
+func ask(ctx context.Context, gate Gate, actions []policy.Action) Verdict {
 	var receipts []string
 	for _, action := range actions {
 		var d policy.Decision

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/testrepo"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner/hook"
+)
+
+func open(t testing.TB, settings string) (*craik.Runtime, func(taskID, runnerID string) standing) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "config.toml"), []byte(settings), 0o600))
+	rt, err := craik.Open(t.Context(), testrepo.New(t, testrepo.Files{"docs/adr/1.md": "# One\n"}).Dir, &craik.Options{Home: dir})
+	require.NoError(t, err)
+	t.Cleanup(func() { rt.Close() })
+	return rt, func(taskID, runnerID string) standing {
+		return standing{runner: runnerID, task: taskID, home: rt.Home(), project: rt.Journal().Project(), root: rt.Repo().Root()}
+	}
+}
+
+func TestItDecidesAsTheRuntimeDoes(t *testing.T) {
+	ctx := t.Context()
+	rt, under := open(t, "[trust]\ncodex = \"untrusted\"\n")
+	task := craik.Task{Request: "Edit", Grants: []policy.Grant{policy.Write("**")}, ExcludedWork: []string{"billing/**"}}
+	free, err := rt.Run(ctx, task, nil)
+	require.NoError(t, err)
+	doubted, err := rt.CreateTask(ctx, task)
+	require.NoError(t, err)
+	_, err = rt.Memory().Knowledge().Assume(ctx, belief.Assumption{
+		Item: belief.Item{Header: journal.Header{TaskID: doubted.ID}, Owner: rt.Actor()}, Statement: "It is safe", VerifyFirst: true,
+	})
+	require.NoError(t, err)
+	task.Follows = doubted.ID
+	held, err := rt.CreateTask(ctx, task)
+	require.NoError(t, err)
+
+	for _, c := range []struct {
+		task, runner, path string
+		rule               policy.Rule
+	}{
+		{free.TaskID, "claude", "a.go", policy.RuleGrant},
+		{free.TaskID, "claude", "docs/adr/1.md", policy.RuleImmutable},
+		{free.TaskID, "claude", "billing/a.go", policy.RuleScope},
+		{free.TaskID, "claude", filepath.Join(rt.Home(), "ledger.key"), policy.RulePrivate},
+		{free.TaskID, "codex", "a.go", policy.RuleTrust},
+		{held.ID, "claude", "a.go", policy.RuleHold},
+	} {
+		quick, err := under(c.task, c.runner).gate(ctx)
+		require.NoError(t, err)
+		whole, err := rt.Gate(ctx, c.task, journal.Agent(c.runner))
+		require.NoError(t, err)
+		var runs []string
+		for _, gate := range []*policy.Gate{quick, whole} {
+			d, err := gate.Decide(ctx, policy.Action{Capability: policy.RepoWrite, Target: c.path})
+			require.NoError(t, err)
+			assert.Equal(t, c.rule, d.Rule, c)
+			r, err := journal.Get[receipt.Receipt](ctx, rt.Journal(), d.ReceiptID)
+			require.NoError(t, err)
+			runs = append(runs, r.RunID)
+		}
+		assert.Equal(t, runs[1], runs[0])
+	}
+}
+
+func TestEachOfCraiksToolsPassesTheHook(t *testing.T) {
+	rt, under := open(t, "")
+	task, err := rt.CreateTask(t.Context(), craik.Task{Request: "Look"})
+	require.NoError(t, err)
+	gate, err := under(task.ID, "claude").gate(t.Context())
+	require.NoError(t, err)
+	tools, err := rt.Tools(t.Context(), task.ID, gate.Actor())
+	require.NoError(t, err)
+	denies := func(tool string) bool {
+		var out bytes.Buffer
+		in := fmt.Sprintf(`{"hook_event_name": "PreToolUse", "tool_name": "mcp__craik__%s", "tool_input": {}}`, tool)
+		require.NoError(t, hook.Answer(t.Context(), "claude", gate, strings.NewReader(in), &out, nil))
+		return strings.Contains(out.String(), `"deny"`)
+	}
+	assert.True(t, denies("approve"))
+	for _, tool := range tools.List() {
+		assert.False(t, denies(tool.Name), tool.Name)
+	}
+}
+
+// BenchmarkProcess sets whole calls of both hooks, each with its durable receipt,
+// beside a Go program that does nothing. It reports ratios of medians.
+func BenchmarkProcess(b *testing.B) {
+	bin := b.TempDir()
+	empty := filepath.Join(bin, "empty.go")
+	require.NoError(b, os.WriteFile(empty, []byte("package main\n\nfunc main() {}\n"), 0o600))
+	for name, source := range map[string]string{"empty": empty, "craik-hook": ".", "craik": "../craik"} {
+		build := exec.Command("go", "build", "-o", filepath.Join(bin, name), source)
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		out, err := build.CombinedOutput()
+		require.NoError(b, err, string(out))
+	}
+	calls := [][]string{{"empty"}}
+	var root string
+	for _, receipts := range []int{100_000, 0} {
+		rt, under := open(b, "")
+		task, err := rt.CreateTask(b.Context(), craik.Task{Request: "Test", Grants: []policy.Grant{policy.Shell("go test *")}})
+		require.NoError(b, err)
+		for range receipts {
+			require.NoError(b, rt.Receipts().Append(b.Context(), receipt.Step(rt.Actor(), "shell.execute", "go test ./...", "granted").For(task.Header)))
+		}
+		s := under(task.ID, "claude")
+		require.NoError(b, rt.Close())
+		flags := []string{"--runner", s.runner, "--task", s.task, "--home", s.home}
+		calls, root = append(calls, slices.Concat([]string{"craik-hook", "--project", s.project, "--root", s.root}, flags)), s.root
+		if receipts == 0 {
+			calls = append(calls, slices.Concat([]string{"craik", "hook"}, flags))
+		}
+	}
+	times := make([][]time.Duration, len(calls))
+	for b.Loop() {
+		for i, call := range calls {
+			cmd := exec.Command(filepath.Join(bin, call[0]), call[1:]...)
+			cmd.Dir = root
+			cmd.Stdin = strings.NewReader(`{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "go test ./... | tail -5"}}`)
+			start := time.Now()
+			out, err := cmd.CombinedOutput()
+			times[i] = append(times[i], time.Since(start))
+			require.NoError(b, err, string(out))
+			require.NotContains(b, string(out), "deny")
+		}
+	}
+	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2].Seconds() }
+	b.ReportMetric(median(0)*1000, "empty-ms")
+	b.ReportMetric(median(2)/median(0), "hook/empty")
+	b.ReportMetric(median(1)/median(2), "100k/new")
+	b.ReportMetric(median(3)/median(0), "cli/empty")
+}
