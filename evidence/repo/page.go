@@ -56,9 +56,11 @@ func newLinePage(lines []string) *linePage {
 	// Most lines occur once, and their lists can share one allocation.
 	numbers := make([]int, len(lines))
 	for i, line := range lines {
-		p.prefix[i+1] = p.prefix[i]*windowBase + hashLine(line)
-		if line = strings.TrimSpace(line); line != "" {
-			id := fileEnd + 1 + lineID(hashLine(line)%uint64(lineIDs-fileEnd-1))
+		trimmed := strings.TrimSpace(line)
+		whole, bare := hashLines(line, trimmed)
+		p.prefix[i+1] = p.prefix[i]*windowBase + whole
+		if trimmed != "" {
+			id := fileEnd + 1 + lineID(bare%uint64(lineIDs-fileEnd-1))
 			places := p.where[id]
 			if places == nil {
 				places = numbers[i : i : i+1]
@@ -69,13 +71,17 @@ func newLinePage(lines []string) *linePage {
 	return p
 }
 
-// hashLine is FNV-1a. Anchors are stored, so it must never change.
-func hashLine(line string) uint64 {
-	sum := uint64(fnvOffset)
-	for i := range len(line) {
-		sum = (sum ^ uint64(line[i])) * fnvPrime
+// hashLines is FNV-1a of two lines, which in one loop takes the time of one.
+// Anchors are stored, so it must never change.
+func hashLines(long, short string) (ofLong, ofShort uint64) {
+	ofLong, ofShort = fnvOffset, fnvOffset
+	for i := range len(long) {
+		ofLong = (ofLong ^ uint64(long[i])) * fnvPrime
+		if i < len(short) {
+			ofShort = (ofShort ^ uint64(short[i])) * fnvPrime
+		}
 	}
-	return sum
+	return ofLong, ofShort
 }
 
 func (p *linePage) id(i int) lineID {

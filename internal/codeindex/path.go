@@ -17,8 +17,8 @@ type folder struct {
 }
 
 func (r *ranker) matchPaths() {
-	lex := r.lexers.Get().(*lexer)
-	defer r.lexers.Put(lex)
+	lex := r.lexers.get()
+	defer r.lexers.put(lex)
 	q := r.query
 	folders := map[string]*folder{}
 	bases := make([][]int, len(r.all))

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // signal is one thing that speaks for or against a file. Most lie between 0 and 1.
@@ -91,7 +90,7 @@ type ranker struct {
 	// stress is how much each word matters to the task, and worth is that times
 	// how well it tells files apart. inWindow also favours the leading words.
 	stress, worth, inWindow []float64
-	lexers                  sync.Pool
+	lexers                  lexers
 }
 
 func newRanker(x *index, c *corpus) *ranker {
@@ -100,7 +99,7 @@ func newRanker(x *index, c *corpus) *ranker {
 		index: x, query: x.query, commits: c.commits,
 		all: make([]candidate, 0, len(c.docs)), byLink: make(map[uint32]*candidate, len(c.docs)),
 		inFiles: make([]int, slots), inCommits: make([]int, slots),
-		lexers: sync.Pool{New: func() any { return new(lexer) }},
+		lexers: make(lexers, maxWorkers),
 	}
 	namedFiles := r.query.namedFiles(c.docs)
 	for i := range c.docs {

@@ -28,14 +28,14 @@ type declaration struct {
 }
 
 func (r *ranker) read(c *candidate) {
-	lex := r.lexers.Get().(*lexer)
-	defer r.lexers.Put(lex)
+	lex := r.lexers.get()
+	defer r.lexers.put(lex)
 	q := r.query
 	content, _ := r.index.read(c.document) // a file that has just gone reads as empty
 	in := &reading{text: text.Decode(content), pairs: make([]int, len(q.pairs))}
 	c.reading = in
 
-	var found []occurrence
+	found := lex.found[:0]
 	previous, gap := -1, 0
 	lex.each(in.text, func(tok token) {
 		parts := len(tok.parts())
@@ -58,6 +58,7 @@ func (r *ranker) read(c *candidate) {
 			}
 		}
 	})
+	lex.found = found
 	c.signals[window], in.best = r.densest(found, maxLines)
 	c.signals[line], _ = r.densest(found, 2)
 	for _, literal := range q.literals {
@@ -113,8 +114,8 @@ func (r *ranker) matchWording(top []*candidate) {
 // identifiersNear returns the longer identifiers in a file's excerpt, each once.
 // Short ones, such as Get and Name, could be anybody's.
 func (r *ranker) identifiersNear(c *candidate) (found []term) {
-	lex := r.lexers.Get().(*lexer)
-	defer r.lexers.Put(lex)
+	lex := r.lexers.get()
+	defer r.lexers.put(lex)
 	e := r.excerpt(c)
 	for _, line := range e.Lines[e.First-1 : e.Last] {
 		lex.each(line, func(tok token) {

@@ -92,16 +92,22 @@ func (x *index) refresh(ctx context.Context, list func() ([]File, error)) (*corp
 		old ledger
 		wg  sync.WaitGroup
 	)
+	root, err := os.Open(x.opts.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
 	name := ledgerName(x.opts.Dir, x.opts.Root)
 	wg.Go(func() { tip, c.historyErr = readHead(ctx, x.opts.Root) })
 	if x.opts.Dir != "" {
 		wg.Go(func() {
 			old = readLedger(name)
+			x.entries = make(map[key]*entry, len(old))
 			x.store.scan(func(r record) { x.entries[r.key()] = r.match(x.query) })
 		})
 	}
 	files, err := list()
-	c.docs = x.survey(ctx, files)
+	c.docs = x.survey(ctx, root, files)
 	wg.Wait()
 	if err != nil {
 		return nil, err
@@ -127,7 +133,7 @@ func (x *index) refresh(ctx context.Context, list func() ([]File, error)) (*corp
 	}
 	if err == nil && x.opts.Dir != "" && (x.store.damaged || !slices.Equal(old, now)) {
 		if err = now.write(name); err == nil {
-			err = x.store.tidy(x.sizeOf)
+			err = x.store.tidy(x.entries)
 		}
 	}
 	if err != nil {
@@ -136,18 +142,11 @@ func (x *index) refresh(ctx context.Context, list func() ([]File, error)) (*corp
 	return &c, nil
 }
 
-func (x *index) sizeOf(k key) int {
-	if e := x.entries[k]; e != nil {
-		return e.size
-	}
-	return 0
-}
-
 // survey learns what it can of each file without opening it.
-func (x *index) survey(ctx context.Context, files []File) []document {
+func (x *index) survey(ctx context.Context, root *os.File, files []File) []document {
 	docs := make([]document, len(files))
 	settled := time.Now().Add(x.opts.ahead - settle)
-	linked := linkedFolders{root: x.opts.Root, known: map[string]bool{".": false}}
+	linked := linkedFolders{root: root, known: map[string]bool{".": false}}
 	for i, f := range files {
 		docs[i].File = f
 		if linked.has(folderOf(f.Path)) {
@@ -158,7 +157,7 @@ func (x *index) survey(ctx context.Context, files []File) []document {
 		return func(i int) {
 			d := &docs[i]
 			d.syntax = syntaxOf(d.Path)
-			st, err := lstat(x.opts.Root + "/" + d.Path)
+			st, err := lstat(root, d.Path)
 			switch {
 			case d.flaw != 0:
 			case err != nil:
@@ -182,14 +181,14 @@ func (x *index) survey(ctx context.Context, files []File) []document {
 // linkedFolders knows which folders are reached through a link. Git goes on
 // listing the files of a tracked folder that a link has replaced.
 type linkedFolders struct {
-	root  string
+	root  *os.File
 	known map[string]bool
 }
 
 func (l linkedFolders) has(dir string) bool {
 	linked, ok := l.known[dir]
 	if !ok {
-		st, err := lstat(l.root + "/" + dir)
+		st, err := lstat(l.root, dir)
 		linked = err == nil && st.kind == fs.ModeSymlink || l.has(folderOf(dir))
 		l.known[dir] = linked
 	}

@@ -4,8 +4,8 @@ package codeindex
 
 import "os"
 
-func lstat(name string) (status, error) {
-	info, err := os.Lstat(name)
+func lstat(dir *os.File, name string) (status, error) {
+	info, err := os.Lstat(dir.Name() + "/" + name)
 	if err != nil {
 		return status{}, err
 	}

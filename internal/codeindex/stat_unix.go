@@ -4,16 +4,17 @@ package codeindex
 
 import (
 	"io/fs"
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// lstat takes the change time, which unlike the modification time no tool can
-// set back.
-func lstat(name string) (status, error) {
+// lstat looks at a file below an open folder. It takes the change time, which
+// unlike the modification time no tool can set back.
+func lstat(dir *os.File, name string) (status, error) {
 	var st unix.Stat_t
-	if err := unix.Lstat(name, &st); err != nil {
+	if err := unix.Fstatat(int(dir.Fd()), name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return status{}, err
 	}
 	s := status{kind: fs.ModeIrregular, size: st.Size, changed: time.Unix(st.Ctim.Unix()), inode: st.Ino}

@@ -124,19 +124,19 @@ func (s *store) flush() error {
 }
 
 // tidy merges the packs if they are many, damaged or mostly dead, and drops the
-// records that no work tree uses. sizeOf is zero for a record that is missing.
-func (s *store) tidy(sizeOf func(key) int) error {
-	live := map[key]bool{}
+// records that no work tree uses. known has the records that exist.
+func (s *store) tidy(known map[key]*entry) error {
+	live := make(map[key]bool, len(known))
 	var liveSize int64
 	for _, name := range s.list(ledgerExt) {
 		if removeIfOlder(name, forgetAfter) {
 			continue
 		}
 		for _, line := range readLedger(name) {
-			if !live[line.key] {
-				live[line.key] = true
-				liveSize += int64(sizeOf(line.key))
+			if e := known[line.key]; e != nil && !live[line.key] {
+				liveSize += int64(e.size)
 			}
+			live[line.key] = true
 		}
 	}
 	if !s.damaged && len(s.packs) < maxPacks && s.size <= 2*liveSize {

@@ -69,7 +69,7 @@ func (t token) parts() []term {
 
 func (t token) whole() term { return t.terms[len(t.terms)-1] }
 
-const memoBits = 14
+const memoBits = 13
 
 // lexer turns text into terms. Code repeats its identifiers, so remembering
 // their terms spares most of the splitting and stemming.
@@ -80,6 +80,28 @@ type lexer struct {
 		terms [5]term
 	}
 	terms []term
+	// found is scratch space for reading a file closely.
+	found []occurrence
+}
+
+// lexers keeps idle lexers. A sync.Pool would lose them, and all that they have
+// learned, to the collections that reading files sets off.
+type lexers chan *lexer
+
+func (idle lexers) get() *lexer {
+	select {
+	case l := <-idle:
+		return l
+	default:
+		return new(lexer)
+	}
+}
+
+func (idle lexers) put(l *lexer) {
+	select {
+	case idle <- l:
+	default:
+	}
 }
 
 var inToken = func() (table [256]bool) {
