@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/internal/text"
 	"github.com/craik-sdk/craik-go/policy"
 )
 
@@ -25,6 +27,14 @@ const DefaultBudget = 24000
 
 // gatherLimit leaves well over 20 files on demand after those that fit.
 const gatherLimit = 60
+
+// The sources that the assembler knows by name.
+const (
+	memorySource      = "memory"
+	githubSource      = "github"
+	instructionSource = "instructions"
+	knowledgeSource   = "knowledge"
+)
 
 // Options configures an [Assembler].
 type Options struct {
@@ -58,7 +68,8 @@ type Request struct {
 	Project  Project
 	// Follows lists the tasks that this one continues, nearest first.
 	Follows []string
-	// Budget, if positive, replaces [DefaultBudget]. The envelope's caps both.
+	// Budget, if positive, replaces [DefaultBudget]. A context budget in the envelope
+	// replaces the default too, and caps this.
 	Budget int
 	// Since is the last related run, if there was one.
 	Since *Baseline
@@ -69,6 +80,9 @@ type Request struct {
 func (a *Assembler) Build(ctx context.Context, req Request) (*CaseFile, error) {
 	if req.Intent == nil || req.Envelope == nil || req.Meter == nil || req.Budget < 0 {
 		return nil, errors.New("a case file needs an intent, an envelope, a meter and a budget that is not negative")
+	}
+	if s := req.Since; s != nil && (s.Handoff == nil || s.CaseFile == nil || s.CaseFile.Envelope == nil) {
+		return nil, errors.New("a baseline needs the earlier run's handoff and case file")
 	}
 	c := &CaseFile{
 		Header: journal.Header{ID: journal.NewID("case"), TaskID: req.Intent.TaskID},
@@ -81,38 +95,108 @@ func (a *Assembler) Build(ctx context.Context, req Request) (*CaseFile, error) {
 		c.Budget.Limit = int(min(limit, 1<<30))
 	}
 
+	a.redactTerms(c)
+
+	asking, cancel := beforeDeadline(ctx)
+	defer cancel()
 	var offers []evidence.Offer
 	var group errgroup.Group
 	group.Go(func() error {
-		offers = a.resolver.Gather(ctx, evidence.GatherRequest{TaskID: c.TaskID, Follows: req.Follows, Text: searchText(req.Intent), Limit: gatherLimit})
+		offers = a.resolver.Gather(asking, evidence.GatherRequest{TaskID: c.TaskID, Follows: req.Follows, Text: searchText(c.Intent), Limit: gatherLimit})
 		return ctx.Err()
 	})
+	bare, read := *c, make(chan struct{})
 	group.Go(func() (err error) {
-		// A meter may have a vocabulary to load, which need not wait for the sources.
-		req.Meter.Item(Item{Disposition: Summarized})
-		if c.Repo, err = a.repo.State(ctx); err != nil || req.Since == nil {
-			return err
-		}
-		c.Deltas, err = a.deltas(ctx, req)
+		defer close(read)
+		c.Repo, err = a.repo.State(ctx)
 		return err
 	})
+	group.Go(func() error {
+		// A meter may have a vocabulary to load, which need not wait for the sources.
+		// One that remembers its counts loads it only for a new task or state.
+		req.Meter.Prompt(&bare)
+		<-read
+		req.Meter.Prompt(c)
+		return nil
+	})
+	changes := deltaList{}
+	if req.Since != nil {
+		group.Go(func() error { return a.deltas(ctx, asking, req, &changes) })
+	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 
 	a.cite(c)
 	a.take(c, offers)
-	if err := errors.Join(a.recall(ctx, c, req), a.inherit(ctx, c, req)); err != nil {
+	if req.Since != nil {
+		changes.compare(req.Since.CaseFile, c)
+		c.Deltas = changes.done(a.journal)
+	}
+	if err := a.recall(ctx, c, req); err != nil {
 		return nil, err
 	}
-	c.scopeInstructions()
-	for item := range c.all() {
-		item.Text, item.Summary = a.journal.Redact(item.Text), a.journal.Redact(item.Summary)
+	if err := a.inherit(ctx, asking, c, req, offers); err != nil {
+		return nil, err
 	}
+	c.ground()
+	c.scopeInstructions()
+	a.redactItems(c)
 	if err := c.fit(req.Meter); err != nil {
 		return nil, err
 	}
 	return c, nil
+}
+
+// beforeDeadline returns a context for the sources that ends a little before ctx,
+// so that a slow one becomes an assumption and not the build's failure.
+func beforeDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return ctx, func() {}
+	}
+	return context.WithDeadlineCause(ctx, deadline.Add(-min(time.Until(deadline)/3, 2*time.Second)), errors.New("the case file was due"))
+}
+
+// redactTerms replaces the words that the caller gave with redacted copies.
+func (a *Assembler) redactTerms(c *CaseFile) {
+	i := *c.Intent
+	i.Request, i.Interpretation, i.ScopeChange = a.journal.Redact(i.Request), a.journal.Redact(i.Interpretation), a.journal.Redact(i.ScopeChange)
+	i.Amendments = slices.Clone(i.Amendments)
+	for n, amendment := range i.Amendments {
+		i.Amendments[n].Change = a.journal.Redact(amendment.Change)
+	}
+	for _, list := range []*[]string{&i.Constraints, &i.ExpectedOutputs, &i.ExcludedWork, &i.StopConditions, &c.Project.Traps, &c.Project.Validate} {
+		*list = a.redactAll(*list)
+	}
+	c.Intent = &i
+}
+
+func (a *Assembler) redactAll(texts []string) []string {
+	clean := slices.Clone(texts)
+	for i, s := range clean {
+		clean[i] = a.journal.Redact(s)
+	}
+	return clean
+}
+
+// redactItems comes before the counting, since a redaction changes the length.
+func (a *Assembler) redactItems(c *CaseFile) {
+	redact := func(texts ...*string) {
+		for _, s := range texts {
+			*s = a.journal.Redact(*s)
+		}
+	}
+	for item := range c.all() {
+		redact(&item.Text, &item.Summary, &item.Reason, &item.Locator, &item.Path)
+	}
+	for _, s := range c.Assumptions {
+		redact(&s.Statement)
+	}
+	for i := range c.Exclusions {
+		redact(&c.Exclusions[i].Reason)
+	}
+	c.StaleRisks = a.redactAll(c.StaleRisks)
 }
 
 func searchText(i *policy.Intent) string {
@@ -145,15 +229,14 @@ func (a *Assembler) cite(c *CaseFile) {
 
 // take files the sources' answers, and assumes what they could not give.
 func (a *Assembler) take(c *CaseFile, offers []evidence.Offer) {
-	const memorySource, githubSource = "memory", "github"
 	lacking := map[string]string{memorySource: "no memory is connected", githubSource: "GitHub is not connected"}
 	var others []Item
 	for _, offer := range offers {
 		switch _, expected := lacking[offer.Source]; {
 		case offer.Err != nil && expected:
-			lacking[offer.Source] = offer.Err.Error()
+			lacking[offer.Source] = a.cause(offer.Err)
 		case offer.Err != nil:
-			c.assume(fmt.Sprintf("The source %q was not loaded: %v.", offer.Source, offer.Err), "Build the case file again once it works.")
+			c.assume(fmt.Sprintf("The source %q was not loaded: %s.", offer.Source, a.cause(offer.Err)), "Build the case file again once it works.")
 		case offer.Source == memorySource && len(offer.Excerpts) == 0:
 			lacking[memorySource] = "no approved fact matches this task"
 		default:
@@ -164,24 +247,20 @@ func (a *Assembler) take(c *CaseFile, offers []evidence.Offer) {
 			item := Item{Ref: e.Ref, Reason: e.Reason, Freshness: cmp.Or(e.Freshness, evidence.Fresh)}
 			switch {
 			case item.IsFile():
-				if c.Envelope.IsImmutable(item.Path) {
-					item.Metadata.Immutable = true
-					if item.Kind == evidence.KindDoc {
-						item.Kind = evidence.KindImmutableDoc
-					}
-				}
-				c.Items = append(c.Items, item)
-			case offer.Source == "instructions":
+				c.addFile(item)
+			case offer.Source == instructionSource:
 				c.Instructions = append(c.Instructions, item)
 			default:
+				// Only the project's own files can instruct, whatever a source calls its text.
+				if item.IsInstruction() {
+					item.Kind = evidence.KindWeb
+				}
 				others = append(others, item)
 			}
 		}
 	}
-	// An instruction file speaks through its own section, or not at all.
-	c.Items = append(slices.DeleteFunc(c.Items, func(file Item) bool {
-		return slices.ContainsFunc(c.Instructions, func(i Item) bool { return i.Path == file.Path })
-	}), others...)
+	documented := slices.ContainsFunc(c.Items, func(i Item) bool { return i.Kind == evidence.KindDoc })
+	c.Items = append(slices.DeleteFunc(c.Items, c.instructs()), others...)
 
 	if cause, ok := lacking[memorySource]; ok {
 		c.assume("Memory facts were not loaded: "+cause+".", "Search memory, or read the code.")
@@ -189,9 +268,49 @@ func (a *Assembler) take(c *CaseFile, offers []evidence.Offer) {
 	if cause, ok := lacking[githubSource]; ok {
 		c.assume("GitHub state was not loaded: "+cause+".", "Read the issues and pull requests that matter.")
 	}
-	if !slices.ContainsFunc(c.Items, func(i Item) bool { return i.Kind == evidence.KindDoc }) {
-		c.assume("No mutable documentation files were discovered for this task.", "Name the project's docs in craik.toml.")
+	if !documented {
+		c.assume("No mutable documentation files were discovered.", "Name the project's docs in craik.toml.")
 	}
+}
+
+// cause returns an error as part of a sentence. It is short, since it is never cut.
+func (a *Assembler) cause(err error) string {
+	return text.Clip(strings.TrimPrefix(a.journal.Redact(err.Error()), evidence.ErrUnavailable.Error()+": "), 200)
+}
+
+// addFile puts a file after the others, and before all that is no file.
+func (c *CaseFile) addFile(item Item) {
+	if c.Envelope.IsImmutable(item.Path) {
+		item.Metadata.Immutable = true
+		if item.Kind == evidence.KindDoc {
+			item.Kind = evidence.KindImmutableDoc
+		}
+	}
+	at := slices.IndexFunc(c.Items, func(i Item) bool { return !i.IsFile() })
+	if at < 0 {
+		at = len(c.Items)
+	}
+	c.Items = slices.Insert(c.Items, at, item)
+}
+
+var agentFile = regexp.MustCompile(`(?i)(^|/)(AGENTS|CLAUDE|GEMINI)\.md$`)
+
+// instructs returns a test for instruction files, which speak through their own
+// section or, if they are rejected or mere copies, not at all.
+func (c *CaseFile) instructs() func(Item) bool {
+	paths, unnamed := map[string]bool{}, false
+	for _, i := range c.Instructions {
+		paths[i.Path] = true
+	}
+	for _, e := range c.Exclusions {
+		if strings.HasPrefix(e.Reason, "instruction file: rejected") || strings.HasPrefix(e.Reason, "instruction file: a copy") {
+			for _, name := range e.Examples {
+				paths[name] = true
+			}
+			unnamed = unnamed || e.Count > len(e.Examples)
+		}
+	}
+	return func(file Item) bool { return paths[file.Path] || unnamed && agentFile.MatchString(file.Path) }
 }
 
 func (c *CaseFile) assume(statement, verification string) {
@@ -201,113 +320,20 @@ func (c *CaseFile) assume(statement, verification string) {
 	})
 }
 
-// recall adds what the journal holds for the task beside the sources' excerpts.
-func (a *Assembler) recall(ctx context.Context, c *CaseFile, req Request) error {
-	add := func(ref evidence.Ref, reason string, freshness evidence.Freshness) {
-		c.Items = append(c.Items, Item{Ref: ref, Reason: reason, Freshness: freshness})
-	}
-	for i, trap := range c.Project.Traps {
-		add(a.ref(evidence.KindDeadEnd, fmt.Sprintf("trap:%d", i+1), trap, "trap: "+trap), "a known trap of this project", evidence.Fresh)
-	}
-	if len(c.Deltas) > 0 {
-		add(a.ref(evidence.KindRepoState, "changes:since-last-run", "What has changed since the last related run", describe(c.Deltas)),
-			"what has changed since the last related run", evidence.Fresh)
-	}
-	answered, err := journal.List[policy.Delegation](ctx, a.journal, journal.Filter{TaskID: c.TaskID})
-	if err != nil {
-		return err
-	}
-	for _, d := range answered {
-		if d.Answer != nil && d.Subject == "" && d.UsedBy == "" {
-			add(a.ref(evidence.KindOpenItem, "delegation:"+d.ID, d.Question, describeAnswer(d)), "a person's answer in this task", evidence.Fresh)
-		}
-	}
-
-	if a.opts.Knowledge != nil {
-		standing, err := a.opts.Knowledge.Standing(ctx, append([]string{c.TaskID}, req.Follows...)...)
-		if err != nil {
-			return err
-		}
-		for _, open := range handoff.OpenItems(standing, false) {
-			c.StaleRisks = append(c.StaleRisks, "still open: "+open)
-		}
-		for _, s := range standing.Assumptions {
-			switch {
-			case s.Status != belief.Open:
-			case s.Lapsed(a.journal.Now()):
-				c.StaleRisks = append(c.StaleRisks, fmt.Sprintf("expired unverified on %s: %s (%s)", s.ExpiresAt.Format(time.DateOnly), s.Statement, s.ID))
-			default:
-				c.Assumptions = append(c.Assumptions, s)
-				add(a.ref(evidence.KindAssumption, "assumption:"+s.ID, s.Statement, describeAssumption(s)), "an open assumption of this task", evidence.Unknown)
-			}
-		}
-	}
-	for _, item := range c.Items {
-		if item.Freshness == evidence.Stale {
-			c.StaleRisks = append(c.StaleRisks, fmt.Sprintf("stale: %s (%s)", item.Summary, item.Locator))
-		} else if strings.HasPrefix(item.Locator, "knowledge:contradiction_") {
-			c.StaleRisks = append(c.StaleRisks, item.Summary)
-		}
-	}
-	account, err := policy.ReadAccount(ctx, a.journal, c.Envelope)
-	if err == nil {
-		c.Budgets = account.Balances()
-	}
-	return err
-}
-
-func describeAssumption(s *belief.Assumption) string {
-	text := s.Statement
-	if s.Verification != "" {
-		text += "\nTo verify: " + s.Verification
-	}
-	if s.VerifyFirst {
-		text += "\nEvery change is denied until this is verified or refuted with evidence."
-	}
-	return text
-}
-
-func describeAnswer(d *policy.Delegation) string {
-	asked := d.Question
-	if d.Action != nil {
-		asked = fmt.Sprintf("May the agent use %s on %s?", d.Action.Capability, d.Action.Target)
-	}
-	return strings.TrimSpace(fmt.Sprintf("Asked: %s\n%s %s it. %s", asked, d.Answer.By, d.Status, d.Answer.Text))
-}
-
-// inherit puts first in line whatever the run before needed and lacked.
-func (a *Assembler) inherit(ctx context.Context, c *CaseFile, req Request) error {
-	last, err := handoff.Last(ctx, a.journal, append([]string{c.TaskID}, req.Follows...)...)
-	if last == nil {
-		return err
-	}
-	for _, debt := range last.Debt {
-		found := false
-		for item := range c.all() {
-			if item.Locator == debt.Item || item.IsFile() && item.Path == debt.Path {
-				item.Inherited, found = true, true
-				item.Reason += "; the run before lacked it"
-			}
-		}
-		if found || debt.Path == "" {
-			continue
-		}
-		ref, err := a.resolver.Pin(ctx, evidence.PinRequest{Locator: debt.Item, TaskID: c.TaskID})
-		if err != nil {
-			c.Exclusions = append(c.Exclusions, evidence.Exclusion{Reason: "owed by the run before, and now gone", Count: 1, Examples: []string{debt.Item}})
-			continue
-		}
-		c.Items = append(c.Items, Item{Ref: ref, Reason: "the run before lacked it", Freshness: evidence.Fresh, Inherited: true})
-	}
-	return nil
-}
-
 // scopeInstructions leaves on demand the instructions for folders that the task
-// is unlikely to touch: those with neither a leading file nor a write grant.
+// is unlikely to touch: those that it does not name, and that have neither a write
+// grant nor a file that leads the ranking or is called for.
 func (c *CaseFile) scopeInstructions() {
 	var touched []string
-	for _, item := range c.Items[:min(len(c.Items), leadingFiles)] {
-		touched = append(touched, item.Path)
+	for i, item := range c.Items {
+		if item.IsFile() && (i < leadingFiles || item.calledFor()) {
+			touched = append(touched, item.Path)
+		}
+	}
+	for word := range strings.FieldsSeq(searchText(c.Intent)) {
+		if word = strings.Trim(word, "\"'`()[],;:!?"); strings.Contains(word, "/") {
+			touched = append(touched, strings.TrimRight(strings.TrimPrefix(word, "./"), ".")+"/")
+		}
 	}
 	for _, g := range c.Envelope.Grants {
 		if g.Capability == policy.RepoWrite {

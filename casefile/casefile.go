@@ -7,8 +7,10 @@
 package casefile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/craik-sdk/craik-go/belief"
 	"github.com/craik-sdk/craik-go/casefile/handoff"
@@ -83,7 +85,9 @@ const (
 type Item struct {
 	evidence.Ref
 	// Reason says why it bears on the task.
-	Reason      string             `json:"reason"`
+	Reason string `json:"reason"`
+	// Grounds classes the reasons. There is at least one.
+	Grounds     []Ground           `json:"grounds"`
 	Freshness   evidence.Freshness `json:"freshness"`
 	Disposition Disposition        `json:"disposition"`
 	// Shortfall says why it is not included, and Risk how much that matters.
@@ -99,6 +103,13 @@ func (i Item) IsFile() bool {
 	return i.Kind == evidence.KindFile || i.Kind == evidence.KindDoc || i.Kind == evidence.KindImmutableDoc
 }
 
+func (i Item) isDoc() bool { return i.Kind == evidence.KindDoc || i.Kind == evidence.KindImmutableDoc }
+
+// IsInstruction reports whether the item is part of an instruction file.
+func (i Item) IsInstruction() bool {
+	return i.Kind == evidence.KindInstruction || i.Kind == evidence.KindGuidance
+}
+
 // Explanation answers why something is or is not in a case file.
 type Explanation struct {
 	Subject string `json:"subject"`
@@ -106,24 +117,38 @@ type Explanation struct {
 	Disposition Disposition  `json:"disposition,omitempty"`
 	Rank        int          `json:"rank,omitempty"`
 	Risk        handoff.Risk `json:"risk,omitempty"`
+	Grounds     []Ground     `json:"grounds,omitempty"`
 	Reason      string       `json:"reason"`
 }
 
 // Explain answers for an item, named by its path, locator or ID. It reports false
 // for anything else, for which [repo.Source.Explain] has the answer.
 func (c *CaseFile) Explain(subject string) (Explanation, bool) {
+	var e Explanation
+	parts, lacking := 0, 0
 	for i, item := range slices.Concat(c.Items, c.Instructions) {
-		if subject == "" || subject != item.Path && subject != item.Locator && subject != item.ID && "fact:"+subject != item.Locator {
+		_, id, _ := strings.Cut(item.Locator, ":")
+		if subject == "" || subject != item.Path && subject != item.Locator && subject != item.ID && (subject != id || item.Path != "") {
 			continue
 		}
-		e := Explanation{Subject: subject, Disposition: item.Disposition, Risk: item.Risk, Reason: item.Reason}
+		parts++
+		if item.Disposition != Included {
+			lacking++
+		}
+		// An instruction file has many parts. The first that is lacking speaks for it.
+		if parts > 1 && (item.Disposition == Included || lacking > 1) {
+			continue
+		}
+		e = Explanation{Subject: subject, Disposition: item.Disposition, Risk: item.Risk, Grounds: item.Grounds, Reason: item.Reason}
 		if item.IsFile() {
 			e.Rank = i + 1
 		}
-		if item.Shortfall != "" {
-			e.Reason = fmt.Sprintf("%s; not included, because %s", e.Reason, item.Shortfall)
+		if item.Disposition != Included {
+			e.Reason += "; not included, because " + cmp.Or(item.Shortfall, noRoom)
 		}
-		return e, true
 	}
-	return Explanation{}, false
+	if lacking > 0 && lacking < parts {
+		e.Reason += fmt.Sprintf(" (this holds for %d of its %d parts, and the others are included)", lacking, parts)
+	}
+	return e, parts > 0
 }

@@ -1,10 +1,12 @@
 package casefile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -16,6 +18,7 @@ import (
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/internal/plain"
 	"github.com/craik-sdk/craik-go/internal/text"
 	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/policy"
@@ -60,7 +63,7 @@ func (l *deltaList) add(kind DeltaKind, change string) {
 	}
 	d := &(*l)[i]
 	if d.Count++; d.Count <= 20 {
-		d.Changes = append(d.Changes, text.Clip(change, 200))
+		d.Changes = append(d.Changes, change)
 	}
 }
 
@@ -76,33 +79,87 @@ func describe(deltas []Delta) string {
 	return b.String()
 }
 
-func (a *Assembler) deltas(ctx context.Context, req Request) ([]Delta, error) {
-	list := deltaList{}
-	if err := a.fileDeltas(ctx, req, &list); err != nil {
+// done returns the deltas in the order of their kinds, each change on one short line.
+func (l deltaList) done(j *journal.Journal) []Delta {
+	order := []DeltaKind{FilesChanged, FactsChanged, IssuesChanged, PullsChanged, PoliciesChanged, HandoffsAdded, ContradictionsChanged, PackagesChanged}
+	slices.SortFunc(l, func(a, b Delta) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	for _, d := range l {
+		for i, change := range d.Changes {
+			d.Changes[i] = plain.Line(text.Clip(j.Redact(change), 200))
+		}
+	}
+	return l
+}
+
+var threadDeltas = map[evidence.Kind]DeltaKind{evidence.KindGitHubIssue: IssuesChanged, evidence.KindGitHubPR: PullsChanged}
+
+// compare adds what differs between two case files: the terms, the instruction
+// files, and the threads that are new.
+func (l *deltaList) compare(before, after *CaseFile) {
+	compareLines(terms(before), terms(after), func(change string) { l.add(PoliciesChanged, change) })
+
+	was, is := instructionFiles(before), instructionFiles(after)
+	all := maps.Clone(was)
+	maps.Copy(all, is)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		switch old, now := was[name], is[name]; {
+		case old == now:
+		case old.content == "":
+			l.add(PoliciesChanged, name+" is new")
+		case now.content == "":
+			l.add(PoliciesChanged, name+" no longer applies")
+		case old.content != now.content:
+			l.add(PoliciesChanged, name+" has changed")
+		case now.kind == evidence.KindInstruction:
+			l.add(PoliciesChanged, name+" is now approved")
+		default:
+			l.add(PoliciesChanged, name+" is no longer approved")
+		}
+	}
+
+	for _, item := range after.Items {
+		if kind := threadDeltas[item.Kind]; kind != "" && !slices.ContainsFunc(before.Items, func(i Item) bool { return i.Locator == item.Locator }) {
+			l.add(kind, item.Locator+": the last run did not see it")
+		}
+	}
+}
+
+type instructionFile struct {
+	kind    evidence.Kind
+	content string
+}
+
+func instructionFiles(c *CaseFile) map[string]instructionFile {
+	files := map[string]instructionFile{}
+	for _, i := range c.Instructions {
+		files[i.Path] = instructionFile{i.Kind, files[i.Path].content + i.Hash + " "}
+	}
+	return files
+}
+
+// deltas adds what has changed in the tree, the sources and the journal. The sources
+// are asked under a context of their own.
+func (a *Assembler) deltas(ctx, asking context.Context, req Request, list *deltaList) error {
+	if err := a.fileDeltas(ctx, req, list); err != nil {
 		// The old commit may be pruned, or never have been in this clone.
 		list.add(FilesChanged, "not known: "+err.Error())
 	}
-	policyDeltas(req.Since.CaseFile.Envelope, req.Envelope, &list)
 
 	var cited []evidence.Ref
-	for item := range req.Since.CaseFile.all() {
-		if item.Disposition == Included && !item.IsFile() {
+	for _, item := range req.Since.CaseFile.Items {
+		if threadDeltas[item.Kind] != "" || item.Kind == evidence.KindMemoryFact && item.Freshness == evidence.Fresh {
 			cited = append(cited, item.Ref)
 		}
 	}
-	kinds := map[evidence.Kind]DeltaKind{
-		evidence.KindGitHubIssue: IssuesChanged, evidence.KindGitHubPR: PullsChanged,
-		evidence.KindInstruction: PoliciesChanged, evidence.KindGuidance: PoliciesChanged, evidence.KindMemoryFact: FactsChanged,
-	}
-	cited = slices.DeleteFunc(cited, func(r evidence.Ref) bool { return kinds[r.Kind] == "" })
-	for i, probe := range a.resolver.Probe(ctx, evidence.ProbeRequest{Refs: cited, TaskID: req.Intent.TaskID}) {
-		if probe.Freshness == evidence.Stale {
-			list.add(kinds[cited[i].Kind], cited[i].Locator+": "+probe.Reason)
+	for i, probe := range a.resolver.Probe(asking, evidence.ProbeRequest{Refs: cited, TaskID: req.Intent.TaskID}) {
+		// Age alone is no change.
+		if probe.Freshness == evidence.Stale && !probe.Expired {
+			list.add(cmp.Or(threadDeltas[cited[i].Kind], FactsChanged), cited[i].Locator+": "+probe.Reason)
 		}
 	}
 
 	since := req.Since.Handoff
-	return list, errors.Join(
+	return errors.Join(
 		changedSince(ctx, a.journal, since.CreatedAt, func(p *memory.Proposal) {
 			if step := p.Latest(); p.Status == memory.Approved && step.At.After(since.CreatedAt) && step.To != belief.ReliedUpon {
 				list.add(FactsChanged, fmt.Sprintf("%s %s (%s) is now %s", p.Entity, p.Relation, p.ID, p.State))
@@ -117,29 +174,45 @@ func (a *Assembler) deltas(ctx context.Context, req Request) ([]Delta, error) {
 	)
 }
 
-// changedSince visits, newest first, up to 200 records written after some time.
+// changedSince visits, newest first, the records written after some time.
 func changedSince[T any, P journal.Pointer[T]](ctx context.Context, j *journal.Journal, since time.Time, visit func(P)) error {
-	records, err := journal.List[T, P](ctx, j, journal.Filter{Newest: true, Limit: 200})
-	for _, r := range records {
-		if h := journal.HeaderOf(P(r)); h.CreatedAt.After(since) || h.UpdatedAt.After(since) {
-			visit(P(r))
-		}
+	changed := func(r *T) bool {
+		h := journal.HeaderOf(P(r))
+		return h.CreatedAt.After(since) || h.UpdatedAt.After(since)
 	}
-	return err
+	for limit := 4; ; limit *= 8 {
+		records, err := journal.List[T, P](ctx, j, journal.Filter{Newest: true, Limit: limit})
+		if err == nil && len(records) == limit && changed(records[limit-1]) {
+			continue
+		}
+		for _, r := range records {
+			if changed(r) {
+				visit(P(r))
+			}
+		}
+		return err
+	}
 }
 
-func policyDeltas(before, after *policy.Envelope, list *deltaList) {
-	terms := func(e *policy.Envelope) []string {
-		terms := []string{"profile " + string(e.Profile)}
-		for _, g := range e.Grants {
-			terms = append(terms, "grant "+g.String())
+// terms lists the rules that a case file was built under.
+func terms(c *CaseFile) []string {
+	e := c.Envelope
+	terms := []string{"profile " + string(cmp.Or(e.Profile, policy.Strict))}
+	add := func(kind string, values ...string) {
+		for _, value := range values {
+			terms = append(terms, kind+" "+value)
 		}
-		for _, glob := range e.Immutable {
-			terms = append(terms, "immutable "+glob)
-		}
-		return terms
 	}
-	compareLines(terms(before), terms(after), func(change string) { list.add(PoliciesChanged, change) })
+	for _, g := range e.Grants {
+		add("grant", g.String())
+	}
+	add("immutable", e.Immutable...)
+	add("secret", e.Secrets...)
+	add("validation", c.Project.Validate...)
+	for _, resource := range slices.Sorted(maps.Keys(e.Budgets)) {
+		add("budget", fmt.Sprint(resource, " ", e.Budgets[resource]))
+	}
+	return terms
 }
 
 func compareLines(before, after []string, report func(string)) {
@@ -160,8 +233,10 @@ func compareLines(before, after []string, report func(string)) {
 
 var (
 	manifestName = regexp.MustCompile(`^(go\.mod|package\.json|Cargo\.toml|pyproject\.toml|requirements.*\.txt|Gemfile|composer\.json|build\.gradle(\.kts)?|pom\.xml)$`)
-	hasVersion   = regexp.MustCompile(`\d+\.\d+`)
+	hasVersion   = regexp.MustCompile(`\d+\.\d+|["=^~]\d+("|$)`)
 )
+
+func isManifest(name string) bool { return manifestName.MatchString(path.Base(name)) }
 
 func (a *Assembler) fileDeltas(ctx context.Context, req Request, list *deltaList) error {
 	now, err := a.repo.Snapshot(ctx, nil, req.Envelope.Secrets...)
@@ -190,7 +265,7 @@ func (a *Assembler) fileDeltas(ctx context.Context, req Request, list *deltaList
 		if change.Path == "craik.toml" {
 			list.add(PoliciesChanged, "craik.toml was "+string(change.Kind))
 		}
-		if !manifestName.MatchString(path.Base(change.Path)) {
+		if !isManifest(change.Path) {
 			continue
 		}
 		before, beforeErr := versions(req.Since.Snapshot, change.Path)

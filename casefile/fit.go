@@ -32,6 +32,7 @@ const (
 	// Further down the ranking an excerpt distracts more often than it helps.
 	mostIncluded   = 20
 	mostSummarized = 10
+	leastOnDemand  = 20
 
 	noRoom = "it did not fit the token budget"
 )
@@ -48,14 +49,23 @@ func (c *CaseFile) all() iter.Seq[*Item] {
 	}
 }
 
-// precedence orders what is no ranked file. Lower goes first.
+// precedence orders what goes before the ranked files. Lower goes first.
 func precedence(item *Item) int {
 	order := []evidence.Kind{
-		evidence.KindInstruction, evidence.KindOpenItem, evidence.KindAssumption, evidence.KindDeadEnd, evidence.KindMemoryFact,
-		evidence.KindHandoff, evidence.KindGuidance, evidence.KindRepoState, evidence.KindScratch,
+		evidence.KindAssumption, evidence.KindGuidance, evidence.KindDeadEnd, evidence.KindMemoryFact,
+		evidence.KindHandoff, evidence.KindRepoState, evidence.KindScratch,
 	}
-	if i := slices.Index(order, item.Kind); i >= 0 {
+	switch i := slices.Index(order, item.Kind); {
+	case item.Kind == evidence.KindInstruction:
+		return -3
+	case item.Kind == evidence.KindOpenItem:
+		return -2
+	case item.Inherited:
+		return -1
+	case i >= 0:
 		return i
+	case item.IsFile():
+		return len(order) + 1
 	}
 	return len(order)
 }
@@ -72,8 +82,11 @@ func (p *packer) place(item *Item, as Disposition, ceiling int) bool {
 	if item.Disposition != OnDemand {
 		return true
 	}
+	if as == Summarized && strings.TrimSpace(item.Summary) == "" {
+		return false
+	}
 	// No token is longer than this, so a huge text need not be counted.
-	if as == Included && len(item.Text) > 128*(ceiling-p.used) {
+	if as == Included && len(item.Text)/128 > ceiling-p.used {
 		return false
 	}
 	trial := *item
@@ -85,53 +98,72 @@ func (p *packer) place(item *Item, as Disposition, ceiling int) bool {
 	return true
 }
 
+// spend places the items that go first and the ranked files, in turns, so that
+// neither starves the other, and then summaries of what is left.
+func (p *packer) spend(room int, first, files []*Item) {
+	// The rest of the room is for summaries.
+	full := room - room/12
+	for _, item := range first {
+		p.place(item, Included, room/5*3)
+	}
+	for _, item := range files[:min(len(files), topFiles)] {
+		p.place(item, Included, full)
+	}
+	for _, item := range first {
+		p.place(item, Included, full)
+	}
+	for i, item := range files[:min(len(files), mostIncluded)] {
+		// One long excerpt does not keep out the leading files behind it.
+		if !p.place(item, Included, full) && i >= leadingFiles {
+			break
+		}
+	}
+	for _, item := range first {
+		p.place(item, Summarized, room)
+	}
+
+	waiting := slices.DeleteFunc(slices.Clone(files), func(i *Item) bool { return i.Disposition != OnDemand })
+	spare := len(waiting)
+	if len(files) >= mostIncluded+leastOnDemand {
+		spare -= leastOnDemand
+	}
+	for i, item := range waiting {
+		if spare > 0 && (i < mostSummarized || item.Kind == evidence.KindImmutableDoc) && p.place(item, Summarized, room) {
+			spare--
+		}
+	}
+}
+
 // fit gives every item its disposition, so that the whole prompt is in budget.
 func (c *CaseFile) fit(meter Meter) error {
 	first, files := c.queue()
+	own := len(c.Assumptions)
+	if i := slices.IndexFunc(c.Assumptions, func(a *belief.Assumption) bool { return a.ID != "" }); i >= 0 {
+		own = i
+	}
+	complete := slices.Clone(c.Assumptions)
 	c.assume("Some documentation was omitted by the context budget.", "Read it before relying on it.")
-	bare := *c
-	bare.Items, bare.Instructions = nil, nil
-	frame := meter.Prompt(&bare)
+	lacking := slices.Insert(slices.Clone(complete), own, c.Assumptions[len(complete)])
+	measure := func() int {
+		if c.Assumptions = complete; slices.ContainsFunc(c.Items, func(i Item) bool { return i.isDoc() && i.Disposition != Included }) {
+			c.Assumptions = lacking
+		}
+		return meter.Prompt(c)
+	}
+	frame := measure()
 	if frame > c.Budget.Limit {
 		return fmt.Errorf("%w: they take %d tokens, and it is %d", ErrOverBudget, frame, c.Budget.Limit)
 	}
 
 	// A twentieth is kept for naming what is left out.
-	room := c.Budget.Limit*95/100 - frame
 	p := &packer{meter: meter}
-	for _, item := range first {
-		p.place(item, Included, room*60/100)
-	}
-	for _, item := range files[:min(len(files), topFiles)] {
-		p.place(item, Included, room*92/100)
-	}
-	for _, item := range first {
-		p.place(item, Included, room*92/100)
-	}
-	next := 0
-	for next < min(len(files), mostIncluded) && p.place(files[next], Included, room*92/100) {
-		next++
-	}
-	for _, item := range first {
-		p.place(item, Summarized, room)
-	}
-	for i, item := range files[next:] {
-		if next == mostIncluded {
-			item.Shortfall = fmt.Sprintf("%d files rank higher", next+i)
-		}
-		if i < mostSummarized || item.Metadata.Immutable {
-			p.place(item, Summarized, room)
-		}
-	}
+	p.spend(c.Budget.Limit-c.Budget.Limit/20-frame, first, files)
 	// Headings cost something too, so the last items placed may have to go.
-	for len(p.placed) > 0 && meter.Prompt(c) > c.Budget.Limit {
+	for c.Budget.Used = measure(); c.Budget.Used > c.Budget.Limit && len(p.placed) > 0; c.Budget.Used = measure() {
 		last := p.placed[len(p.placed)-1]
 		last.Disposition, last.Tokens, p.placed = OnDemand, 0, p.placed[:len(p.placed)-1]
 	}
 	c.account()
-	if c.Budget.Used = meter.Prompt(c); c.Budget.Used > c.Budget.Limit {
-		return fmt.Errorf("%w: they take %d tokens, and it is %d", ErrOverBudget, c.Budget.Used, c.Budget.Limit)
-	}
 	for i, balance := range c.Budgets {
 		if balance.Resource == string(policy.ContextTokens) {
 			c.Budgets[i].Used = new(float64(c.Budget.Used))
@@ -146,28 +178,29 @@ func (c *CaseFile) queue() (first, files []*Item) {
 	for item := range c.all() {
 		item.Disposition, item.Risk = OnDemand, handoff.LowRisk
 		if item.Shortfall != "" {
+			if item.Inherited && !item.IsInstruction() {
+				item.Risk = handoff.HighRisk
+			}
 			continue
 		}
 		item.Shortfall = noRoom
 		if item.IsFile() {
-			files = append(files, item)
+			if files = append(files, item); len(files) > mostIncluded && !item.calledFor() {
+				item.Shortfall = fmt.Sprintf("%d files rank higher", len(files)-1)
+			}
 		}
 		switch {
-		case item.Inherited, item.IsFile() && len(files) <= topFiles, precedence(item) <= 2, item.Kind == evidence.KindGuidance:
+		case item.Inherited, item.IsFile() && len(files) <= topFiles, item.IsInstruction(), item.Freshness == evidence.Stale,
+			item.Kind == evidence.KindOpenItem, item.Kind == evidence.KindAssumption:
 			item.Risk = handoff.HighRisk
-		case !item.IsFile(), len(files) <= leadingFiles:
+		case !item.IsFile(), len(files) <= leadingFiles, item.calledFor():
 			item.Risk = handoff.MediumRisk
 		}
-		if item.Inherited || !item.IsFile() {
+		if item.calledFor() || !item.IsFile() {
 			first = append(first, item)
 		}
 	}
-	slices.SortStableFunc(first, func(a, b *Item) int {
-		if a.Inherited != b.Inherited && precedence(a) > 0 && precedence(b) > 0 {
-			return map[bool]int{true: -1, false: 1}[a.Inherited]
-		}
-		return precedence(a) - precedence(b)
-	})
+	slices.SortStableFunc(first, func(a, b *Item) int { return precedence(a) - precedence(b) })
 	return first, files
 }
 
@@ -178,18 +211,21 @@ func (c *CaseFile) account() {
 	for item := range c.all() {
 		if item.Disposition == Included {
 			item.Shortfall = ""
-			switch scheme, id, _ := strings.Cut(item.Locator, ":"); {
+			switch _, id, _ := strings.Cut(item.Locator, ":"); {
 			case item.Kind == evidence.KindMemoryFact:
 				b.Facts = append(b.Facts, id)
 			case item.Kind == evidence.KindHandoff:
 				b.Handoffs = append(b.Handoffs, id)
-			case scheme == "knowledge" && strings.HasPrefix(id, "contradiction_"):
+			case item.isDispute():
 				b.Contradictions = append(b.Contradictions, id)
 			}
 			continue
 		}
-		item.Text, item.Anchor = "", nil
-		if item.Kind == evidence.KindDoc || item.Kind == evidence.KindImmutableDoc {
+		// A thread's anchor lets the next case file say how it has changed.
+		if item.Text = ""; item.IsFile() {
+			item.Anchor = nil
+		}
+		if item.isDoc() {
 			b.DocsExcluded = append(b.DocsExcluded, item.Path)
 		}
 		if item.Risk == handoff.LowRisk {
@@ -203,12 +239,5 @@ func (c *CaseFile) account() {
 			debt.FollowUp = "request it, or raise the budget"
 		}
 		c.Debt = append(c.Debt, debt)
-	}
-	// The assumption about omitted docs was counted in advance, and is the last.
-	omitted := c.Assumptions[len(c.Assumptions)-1]
-	c.Assumptions = c.Assumptions[:len(c.Assumptions)-1]
-	if len(b.DocsExcluded) > 0 {
-		own := slices.IndexFunc(append(slices.Clone(c.Assumptions), nil), func(a *belief.Assumption) bool { return a == nil || a.ID != "" })
-		c.Assumptions = slices.Insert(c.Assumptions, own, omitted)
 	}
 }

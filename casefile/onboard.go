@@ -20,6 +20,9 @@ import (
 	"github.com/craik-sdk/craik-go/runner"
 )
 
+// mostTitled limits the decision records that are read for their titles.
+const mostTitled = 100
+
 // Onboarding is what a newcomer to a project, agent or person, should know.
 type Onboarding struct {
 	Model Model `json:"project"`
@@ -65,20 +68,29 @@ type Boundaries struct {
 func (a *Assembler) Onboard(ctx context.Context, project Project, e *policy.Envelope, store string) (*Onboarding, error) {
 	o := &Onboarding{
 		Model: Model{Name: project.Name}, Validate: append([]string{}, project.Validate...), Traps: append([]string{}, project.Traps...),
-		Decisions: []Document{}, Handoffs: []Document{}, Memory: store + ", answering",
+		Decisions: []Document{}, Handoffs: []Document{}, Memory: "none is connected",
 		Policies: []string{fmt.Sprintf("tasks start in the %s profile, with no grants", cmp.Or(e.Profile, policy.Strict))},
 	}
 	if err := a.survey(ctx, o, e); err != nil {
 		return nil, err
 	}
-	for _, offer := range a.resolver.Gather(ctx, evidence.GatherRequest{Limit: 1}) {
-		if offer.Source == "memory" && offer.Err != nil {
-			o.Memory = fmt.Sprintf("%s, not answering: %v", store, offer.Err)
+	// Any search shows whether the store answers.
+	asked := a.resolver.Only(memorySource, instructionSource, knowledgeSource)
+	for _, offer := range asked.Gather(ctx, evidence.GatherRequest{Text: "onboarding", Limit: 1}) {
+		switch {
+		case offer.Source == memorySource && offer.Err != nil:
+			o.Memory = fmt.Sprintf("%s, not answering: %s", store, a.cause(offer.Err))
+		case offer.Source == memorySource:
+			o.Memory = store + ", answering"
+		case offer.Err != nil:
+			return nil, fmt.Errorf("read the project's %s: %w", offer.Source, offer.Err)
 		}
 		for _, excerpt := range offer.Excerpts {
 			switch ref := excerpt.Ref; ref.Kind {
 			case evidence.KindDeadEnd:
-				o.Traps = append(o.Traps, strings.TrimPrefix(ref.Summary, "trap: "))
+				if trap, ok := strings.CutPrefix(ref.Summary, "trap: "); ok {
+					o.Traps = append(o.Traps, trap)
+				}
 			case evidence.KindInstruction:
 				o.Policies = append(o.Policies, ref.Path+" is approved, and authoritative")
 			case evidence.KindGuidance:
@@ -86,7 +98,7 @@ func (a *Assembler) Onboard(ctx context.Context, project Project, e *policy.Enve
 			}
 		}
 	}
-	o.Policies = slices.Compact(o.Policies)
+	o.Policies, o.Traps = slices.Compact(o.Policies), a.redactAll(o.Traps)
 	return o, a.pending(ctx, o)
 }
 
@@ -110,13 +122,19 @@ func (a *Assembler) survey(ctx context.Context, o *Onboarding, e *policy.Envelop
 		}
 		switch class := e.Classes.Of(name); {
 		case e.IsImmutable(name):
-			if ref, err := a.resolver.Pin(ctx, evidence.PinRequest{Locator: name}); err == nil && len(o.Decisions) < 100 {
-				o.Decisions = append(o.Decisions, Document{Locator: name, Title: title(ref.Text)})
+			if slices.Contains([]string{".md", ".markdown", ".mdx", ".rst", ".adoc"}, strings.ToLower(path.Ext(name))) {
+				o.Decisions = append(o.Decisions, Document{Locator: name})
 			}
 		case class == policy.ClassPublicDocs:
 			public[folder]++
 		case class == policy.ClassInternalDocs:
 			internal[path.Dir(name)+"/"]++
+		}
+	}
+	// Decisions are numbered or dated, so the last are the newest.
+	for i := max(0, len(o.Decisions)-mostTitled); i < len(o.Decisions); i++ {
+		if ref, err := a.resolver.Pin(ctx, evidence.PinRequest{Locator: o.Decisions[i].Locator}); err == nil {
+			o.Decisions[i].Title = title(a.journal.Redact(ref.Text))
 		}
 	}
 	o.Model.Files, o.Model.FileTypes, o.Model.Folders = len(files), types.top(8), folders.top(20)

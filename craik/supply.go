@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/casefile"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/memory"
@@ -21,6 +23,7 @@ const mostSupplied = 3
 // RequestContext records a context request for the task in its header. If the
 // repository, memory or the web is among its sources, and its owner's gate lets
 // Craik read there, the request comes back fulfilled. Otherwise it stays open.
+// The need is a path, a URL, words, or a locator from the task's case file.
 func (rt *Runtime) RequestContext(ctx context.Context, r belief.Request) (*belief.Request, error) {
 	j, run, err := rt.standing(ctx, r.TaskID)
 	if err != nil {
@@ -81,8 +84,19 @@ func (j *job) find(ctx context.Context, gate *policy.Gate, channel belief.Channe
 		}
 		return gate.Report(ctx, d.ReceiptID, outcome)
 	}
-	var errs []error
+	listed, err := j.listed(ctx, need)
+	errs := []error{err}
 	switch {
+	case listed != nil && listed.IsInstruction():
+		if channel == belief.FromRepo {
+			errs = append(errs, take(listed.Locator, policy.RepoRead, listed.Path))
+		}
+	case listed != nil:
+		// The case file had room for it or not; either way it is the agent's to see.
+		remote := listed.Kind == evidence.KindGitHubIssue || listed.Kind == evidence.KindGitHubPR
+		if remote && (channel == belief.FromWeb || channel == belief.FromExternal) || !remote && channel == belief.FromMemory {
+			errs = append(errs, take(listed.Locator, policy.MemoryRead, strings.TrimPrefix(listed.Locator, "fact:")))
+		}
 	case isURL && channel == belief.FromWeb:
 		errs = append(errs, take(need, policy.NetworkAccess, need))
 	case isURL:
@@ -102,18 +116,42 @@ func (j *job) find(ctx context.Context, gate *policy.Gate, channel belief.Channe
 	return locators, errors.Join(errs...)
 }
 
+// listed returns the item of the task's latest case file that has some locator, if
+// it is a record or an instruction, and not a fact that has stopped being fresh.
+func (j *job) listed(ctx context.Context, locator string) (*casefile.Item, error) {
+	c, err := journal.Last[casefile.CaseFile](ctx, j.journal, journal.Filter{TaskID: j.task.ID})
+	if c == nil {
+		return nil, err
+	}
+	for _, item := range slices.Concat(c.Instructions, c.Items) {
+		if item.Locator != locator || item.IsFile() || item.Kind == evidence.KindWeb {
+			continue
+		}
+		probe := evidence.ProbeRequest{Refs: []evidence.Ref{item.Ref}, TaskID: j.task.ID}
+		if item.Kind != evidence.KindMemoryFact || j.memory.Resolver().Probe(ctx, probe)[0].Freshness == evidence.Fresh {
+			return &item, nil
+		}
+	}
+	return nil, nil
+}
+
 // excerpts returns what a locator points at, or else the best files for some words.
-// A single word that looks like a path is never searched for.
+// A single word that looks like a path is never searched for, and one that looks
+// like a file's or a symbol's name is answered only by what has that very name.
 func (j *job) excerpts(ctx context.Context, need string) ([]evidence.Ref, error) {
 	if ref, err := j.files.Pin(ctx, evidence.PinRequest{Locator: need}); err == nil && ref.Path != "" {
 		return []evidence.Ref{ref}, nil
 	}
-	if !strings.ContainsAny(need, " \t\n") && (strings.Contains(need, "/") || strings.HasPrefix(need, ".")) {
+	oneWord := !strings.ContainsAny(need, " \t\n")
+	if oneWord && (strings.Contains(need, "/") || strings.HasPrefix(need, ".")) {
 		return nil, nil
 	}
 	found, err := j.files.Gather(ctx, evidence.GatherRequest{TaskID: j.task.ID, Text: need, Limit: mostSupplied})
 	var refs []evidence.Ref
 	for _, e := range found.Excerpts[:min(len(found.Excerpts), mostSupplied)] {
+		if oneWord && strings.Contains(need, ".") && path.Base(e.Ref.Path) != need && !strings.Contains(e.Ref.Text, need) {
+			continue
+		}
 		// A source also offers the README and decision records that match nothing.
 		if ranked, err := j.files.Explain(ctx, need, e.Ref.Path); err == nil && ranked.Rank > 0 {
 			refs = append(refs, e.Ref)

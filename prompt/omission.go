@@ -1,7 +1,6 @@
 package prompt
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,24 +9,40 @@ import (
 	"github.com/craik-sdk/craik-go/casefile/handoff"
 )
 
+const (
+	onDemand   = "left on demand"
+	summarized = "only summarized"
+	elsewhere  = "instructions for other folders"
+	// mostElsewhere keeps a large repository's folders from crowding out the files.
+	mostElsewhere = 10
+)
+
 // omissions groups what a case file leaves out, the riskiest first.
 func omissions(file *casefile.CaseFile) []Omission {
 	groups := []Omission{}
+	items := slices.Concat(file.Instructions, file.Items)
 	for _, risk := range []handoff.Risk{handoff.HighRisk, handoff.MediumRisk, handoff.LowRisk} {
-		for _, item := range slices.Concat(file.Instructions, file.Items) {
+		seen := map[[2]string]bool{}
+		for _, item := range items {
 			if item.Disposition == casefile.Included || item.Risk != risk {
 				continue
 			}
-			reason := "left on demand"
+			reason, name := onDemand, item.Locator
+			switch {
+			case item.IsInstruction() && risk == handoff.LowRisk:
+				reason, name = elsewhere, item.Path
+			case item.IsFile():
+				name = item.Path
+			}
 			if item.Disposition == casefile.Summarized {
-				reason = "only summarized"
+				reason = summarized
 			}
 			i := slices.IndexFunc(groups, func(o Omission) bool { return o.Reason == reason && o.Risk == risk })
 			if i < 0 {
 				i, groups = len(groups), append(groups, Omission{Reason: reason, Risk: risk})
 			}
-			if name := cmp.Or(item.Path, item.Locator); !slices.Contains(groups[i].Items, name) {
-				groups[i].Items, groups[i].Count = append(groups[i].Items, name), groups[i].Count+1
+			if key := [2]string{reason, name}; !seen[key] {
+				seen[key], groups[i].Items, groups[i].Count = true, append(groups[i].Items, name), groups[i].Count+1
 			}
 		}
 	}
@@ -40,46 +55,62 @@ func omissions(file *casefile.CaseFile) []Omission {
 // omitted returns the section that names what is left out, in at most the given
 // number of tokens. However small that is, it still says that something is.
 func (c *Compiler) omitted(file *casefile.CaseFile, room int) []string {
-	var names []string
-	for _, group := range omissions(file) {
-		if group.Reason == "left on demand" {
-			names = append(names, group.Items...)
+	// An entry is some lines, and the number of things that they account for.
+	type entry struct {
+		text   string
+		covers int
+	}
+	var urgent, unread, rest []entry
+	total := 0
+	groups := omissions(file)
+	for _, group := range groups[:len(groups)-len(file.Exclusions)] {
+		list, lead, listed := &urgent, fmt.Sprintf("At %s risk:\n", group.Risk), group.Items
+		switch {
+		case group.Reason == summarized:
+			continue
+		case group.Reason == elsewhere:
+			lead, listed = "Read before changing their folders:\n", listed[:min(len(listed), mostElsewhere)]
+		case group.Risk == handoff.LowRisk:
+			list, lead = &rest, "Next best:\n"
 		}
+		for _, item := range listed {
+			*list, lead = append(*list, entry{lead + "- " + name(item) + "\n", 1}), ""
+		}
+		total += group.Count
 	}
-	unread := 0
-	var reasons []string
-	for _, e := range file.Exclusions {
-		unread += e.Count
-		reasons = append(reasons, fmt.Sprintf("%d %s", e.Count, line(e.Reason)))
+	if len(file.Exclusions) > 0 {
+		var reasons []string
+		count := 0
+		for _, e := range file.Exclusions {
+			reasons, count = append(reasons, fmt.Sprintf("%s (%d)", e.Reason, e.Count)), count+e.Count
+		}
+		unread, total = []entry{{"Not read:\n" + quote(line(strings.Join(reasons, "; ")), 0), count}}, total+count
 	}
-	if len(names)+unread == 0 {
+	if total == 0 {
 		return nil
 	}
-	section := func(body ...string) []string { return c.shape.section("Omitted", "", body...) }
 
-	body := []string{"Left out does not mean irrelevant: fetch before relying on it. If you need something that you cannot get, stop or ask.\n"}
+	section := func(body ...string) []string { return c.shape.section("Omitted", "", body...) }
 	more := func(n int) string { return fmt.Sprintf("And %d more.\n", n) }
-	used := c.cost(section(body...)...) + c.cost(more(len(names)+unread))
+	body := []string{"Left out does not mean irrelevant: fetch before relying on it. If you cannot get what you need, stop or ask.\n"}
+	used := c.cost(section(body...)...) + c.cost(more(total))
 	if used > room {
-		return section(fmt.Sprintf("Left out: %d. Fetch or ask.\n", len(names)+unread))
+		return section(fmt.Sprintf("%d: fetch or ask.\n", total))
 	}
-	left := len(names) + unread
-	add := func(piece string, covers int) bool {
-		if used += c.cost(piece); used > room {
-			return false
-		}
-		body, left = append(body, piece), left-covers
-		return true
-	}
-	for _, name := range names {
-		if !add("- "+line(name)+"\n", 1) {
-			break
+	left := total
+	for _, list := range [][]entry{urgent, unread, rest} {
+		for _, e := range list {
+			cost := c.cost(e.text)
+			if used+cost > room {
+				break
+			}
+			body, used, left = append(body, e.text), used+cost, left-e.covers
 		}
 	}
-	if unread > 0 {
-		add("Not read: "+strings.Join(reasons, "; ")+".\n", unread)
-	}
-	if left > 0 {
+	switch {
+	case left == total:
+		return section(body[0], fmt.Sprintf("%d in all.\n", total))
+	case left > 0:
 		body = append(body, more(left))
 	}
 	return section(body...)

@@ -8,12 +8,11 @@ package prompt
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/tiktoken-go/tokenizer/codec"
 
 	"github.com/craik-sdk/craik-go/casefile"
 	"github.com/craik-sdk/craik-go/casefile/handoff"
@@ -52,23 +51,6 @@ type Omission struct {
 	Items []string `json:"items"`
 }
 
-// Counter returns the number of tokens in some text.
-type Counter func(text string) int
-
-// NewCounter returns a counter for the o200k vocabulary, which it loads at its
-// first call. Other vendors' counts differ somewhat. It is safe for concurrent use.
-func NewCounter() Counter {
-	load := sync.OnceValue(codec.NewO200kBase)
-	return func(text string) int {
-		n, err := load().Count(text)
-		if err != nil {
-			// No token is shorter than a byte.
-			return len(text)
-		}
-		return n
-	}
-}
-
 // Compiler compiles prompts for one runner, and is the [casefile.Meter] for them.
 // It remembers what it has counted, so make one for each case file.
 type Compiler struct {
@@ -88,8 +70,8 @@ func NewCompiler(profile runner.Profile, count Counter) *Compiler {
 	return &Compiler{profile: profile, shape: shapeOf(profile.Info), count: count, counted: map[string]int{}}
 }
 
-// cost adds up pieces that each start a line and end one. A tokenizer splits text
-// there anyway, so the sum is the count of the whole.
+// cost adds up pieces that each start a line and end one. None starts with a space
+// or a slash, so the tokenizer splits there anyway, and the sum is the whole's count.
 func (c *Compiler) cost(pieces ...string) int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -106,7 +88,7 @@ func (c *Compiler) cost(pieces ...string) int {
 }
 
 // Item implements [casefile.Meter].
-func (c *Compiler) Item(item casefile.Item) int { return c.cost(c.shape.item(item)) }
+func (c *Compiler) Item(item casefile.Item) int { return c.cost(render(item)) }
 
 // Prompt implements [casefile.Meter].
 func (c *Compiler) Prompt(file *casefile.CaseFile) int { return c.cost(c.pieces(file)...) }
@@ -114,6 +96,9 @@ func (c *Compiler) Prompt(file *casefile.CaseFile) int { return c.cost(c.pieces(
 // Compile returns the prompt for a case file. The error wraps
 // [casefile.ErrOverBudget] if that was measured for another runner and does not fit.
 func (c *Compiler) Compile(file *casefile.CaseFile) (*Prompt, error) {
+	if file.Intent == nil || file.Envelope == nil {
+		return nil, errors.New("the case file has no intent or no envelope: build it with a casefile.Assembler")
+	}
 	pieces := c.pieces(file)
 	p := &Prompt{
 		Header:     journal.Header{ID: journal.NewID("prompt"), TaskID: file.TaskID, RunID: file.RunID},
@@ -135,8 +120,12 @@ func (c *Compiler) Compile(file *casefile.CaseFile) (*Prompt, error) {
 // grants returns those that this runner can use.
 func (c *Compiler) grants(file *casefile.CaseFile) []policy.Grant {
 	blocked := c.profile.Blocked(file.Envelope.Grants)
+	built := file.CreatedAt
+	if len(file.Evidence) > 0 {
+		built = file.Evidence[0].Metadata.IndexedAt
+	}
 	return slices.DeleteFunc(append([]policy.Grant{}, file.Envelope.Grants...), func(g policy.Grant) bool {
-		lapsed := !g.ExpiresAt.IsZero() && !file.Evidence[0].Metadata.IndexedAt.Before(g.ExpiresAt)
+		lapsed := !g.ExpiresAt.IsZero() && !built.Before(g.ExpiresAt)
 		return lapsed || slices.Contains(blocked, g)
 	})
 }

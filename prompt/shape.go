@@ -3,6 +3,7 @@ package prompt
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,8 @@ type shape struct {
 	tagged bool
 	// tools tells the agent which of its own tools the gate judges most exactly.
 	tools string
+	// closing, after the task, turns the model from the long context back to it.
+	closing string
 }
 
 func shapeOf(info runner.Info) shape {
@@ -28,7 +31,10 @@ func shapeOf(info runner.Info) shape {
 	case "codex":
 		return shape{tools: "Change files with apply_patch rather than through the shell, and do not ask to leave the sandbox."}
 	case "gemini":
-		return shape{tools: "Change files with replace and write_file rather than with run_shell_command. Work on until the task is done."}
+		return shape{
+			tools:   "Change files with replace and write_file rather than with run_shell_command.",
+			closing: "Using the brief above, work on until the task is done or must stop, and then report.\n",
+		}
 	}
 	return shape{}
 }
@@ -41,12 +47,11 @@ func (s shape) section(title, lead string, body ...string) []string {
 	if lead != "" {
 		lead += "\n"
 	}
-	open, end := "# "+title+"\n"+lead, "---\n"
-	if s.tagged {
-		tag := "craik_" + strings.ReplaceAll(strings.ToLower(title), " ", "_")
-		open, end = "<"+tag+">\n"+lead, "</"+tag+">\n"
+	if !s.tagged {
+		return append([]string{"# " + title + "\n" + lead}, body...)
 	}
-	return append(append([]string{open}, body...), end)
+	tag := "craik_" + strings.ReplaceAll(strings.ToLower(title), " ", "_")
+	return slices.Concat([]string{"<" + tag + ">\n" + lead}, body, []string{"</" + tag + ">\n"})
 }
 
 var ownTag = regexp.MustCompile(`(?i)<(\s*/?\s*craik_)`)
@@ -60,6 +65,25 @@ func inert(s string) string {
 }
 
 func line(s string) string { return inert(plain.Line(s)) }
+
+var oneWord = regexp.MustCompile(`^[\pL\pN.*_][\pL\pM\pN.*_/:#@+-]*$`)
+
+// name returns a path, a glob or a locator for a line of Craik's own. One that
+// could read as a sentence or as markup gets quotation marks.
+func name(s string) string {
+	if oneWord.MatchString(s) {
+		return s
+	}
+	return inert(strconv.Quote(s))
+}
+
+func names(list []string) string {
+	quoted := make([]string, len(list))
+	for i, s := range list {
+		quoted[i] = name(s)
+	}
+	return strings.Join(quoted, ", ")
+}
 
 // quote starts every line with a mark, or with its number if first is positive.
 func quote(s string, first int) string {
@@ -77,26 +101,49 @@ func quote(s string, first int) string {
 	return b.String()
 }
 
-func (s shape) item(item casefile.Item) string {
-	name := line(item.Locator)
+// fileMarks tells the agent of the grounds that change how it should read a file.
+var fileMarks = map[casefile.Ground]string{
+	casefile.RecentHandoff: "from the run before",
+	casefile.Contradiction: "refuted an assumption",
+}
+
+// render returns an item as its disposition has it. Only records have their reason
+// beside them: for files and instructions it costs more tokens than it tells.
+func render(item casefile.Item) string {
 	var marks []string
+	if approved(item) {
+		marks = append(marks, fmt.Sprintf("%.19s", line(item.Hash)))
+	}
 	if item.Metadata.Immutable {
 		marks = append(marks, "immutable")
 	}
 	if item.Metadata.Scope != "" {
-		marks = append(marks, "governs "+line(item.Metadata.Scope)+"/")
+		marks = append(marks, "governs "+name(item.Metadata.Scope+"/"))
 	}
-	if !item.IsFile() && item.Kind != evidence.KindGuidance || item.Freshness != evidence.Fresh {
-		marks = append(marks, string(item.Freshness))
+	for _, ground := range item.Grounds {
+		if item.IsFile() && fileMarks[ground] != "" {
+			marks = append(marks, fileMarks[ground])
+		}
 	}
+	switch {
+	case item.Freshness == evidence.Stale:
+		marks = append(marks, "stale")
+	case item.Freshness != evidence.Fresh:
+		marks = append(marks, "unchecked")
+	case item.Kind == evidence.KindMemoryFact:
+		marks = append(marks, "fresh")
+	}
+	heading := name(item.Locator)
 	if len(marks) > 0 {
-		name += " [" + strings.Join(marks, ", ") + "]"
+		heading += " [" + strings.Join(marks, ", ") + "]"
 	}
-	switch item.Disposition {
-	case casefile.Summarized:
-		return fmt.Sprintf("Not shown: %s: %s\n", name, line(text.Clip(item.Summary, 160)))
-	case casefile.Included:
-		return fmt.Sprintf("From %s (%s):\n%s", name, line(item.Reason), quote(item.Text, item.FirstLine))
+	switch {
+	case item.Disposition == casefile.Summarized:
+		return "Not shown: " + heading + "\n" + quote(plain.Line(text.Clip(item.Summary, 160)), 0)
+	case item.Disposition != casefile.Included:
+		return ""
+	case !item.IsFile() && !item.IsInstruction() && item.Kind != evidence.KindMemoryFact:
+		heading += " (" + line(item.Reason) + ")"
 	}
-	return ""
+	return "From " + heading + ":\n" + quote(item.Text, item.FirstLine)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/internal/plain"
 	"github.com/craik-sdk/craik-go/internal/text"
 	"github.com/craik-sdk/craik-go/internal/words"
 )
@@ -95,12 +96,13 @@ func (s source) Probe(ctx context.Context, req evidence.ProbeRequest) ([]evidenc
 	return evidence.ProbeByPinning(ctx, s, req), nil
 }
 
-// ref returns what a later agent is told of the run.
+// ref returns what a later agent is told of the run. Each part is one line, so
+// that an agent's words cannot pass for Craik's verdict.
 func (h *Handoff) ref() evidence.Ref {
 	var b strings.Builder
 	say := func(what string, items ...string) {
 		if items = slices.DeleteFunc(slices.Clone(items), func(s string) bool { return s == "" }); len(items) > 0 {
-			fmt.Fprintf(&b, "%s: %s\n", what, text.Clip(strings.Join(items, "; "), 1200))
+			fmt.Fprintf(&b, "%s: %s\n", what, plain.Line(text.Clip(strings.Join(items, "; "), 1200)))
 		}
 	}
 	say("Task", h.Request)

@@ -9,8 +9,8 @@ import (
 )
 
 // Text writes out, as Go escapes, the characters that move a cursor, start an
-// escape sequence, reverse the writing direction or break a line in an unusual
-// way. Line feeds and tabs stay.
+// escape sequence, reverse the writing direction, break a line in an unusual way
+// or spell words that only a model sees. Line feeds and tabs stay.
 func Text(s string) string {
 	s = strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\r\n", "\n")
 	if !strings.ContainsFunc(s, active) {
@@ -31,7 +31,8 @@ func active(r rune) bool {
 	if r < 0x7f {
 		return r < ' ' && r != '\n' && r != '\t'
 	}
-	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) || r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069
+	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) || r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069 ||
+		r >= 0xe0000 && r <= 0xe007f
 }
 
 // Line is [Text] on one line.
