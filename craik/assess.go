@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,18 +11,10 @@ import (
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/repo"
-	"github.com/craik-sdk/craik-go/internal/text"
 	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/policy/receipt"
 	"github.com/craik-sdk/craik-go/runner"
-)
-
-// Critics are shown the text of changed files up to these limits.
-const (
-	largestChangedFile = 1 << 20
-	mostChangedText    = 32 << 20
-	mostChangedFiles   = 2000
 )
 
 // assessment is a run as the critics saw it, and what they found.
@@ -52,7 +41,7 @@ func (s *session) assess(given *runner.Report) (a *assessment, err error) {
 			return nil, err
 		}
 	} else {
-		ctx = s.calm()
+		ctx, a.Stopped = s.calm(), s.run.Stop.Reason
 		a.after, unreadable = s.snapshot(ctx, s.envelope)
 	}
 	if a.Report, err = s.report(ctx, given); err != nil {
@@ -69,6 +58,9 @@ func (s *session) assess(given *runner.Report) (a *assessment, err error) {
 	}
 	if unreadable == nil {
 		a.Changes, unreadable = s.changes(ctx, a.after)
+	}
+	if a.Overlapping, err = s.overlapping(ctx); err != nil {
+		return nil, err
 	}
 	a.Tree, a.Results = a.after.Tree, results(s.run.Attestations, a.Receipts, a.Report)
 
@@ -151,46 +143,6 @@ func usedFacts(report runner.Report) []string {
 		ids = append(ids, strings.TrimPrefix(strings.TrimSpace(cited), "fact:"))
 	}
 	return union(ids)
-}
-
-func (s *session) changes(ctx context.Context, after repo.Snapshot) ([]critic.Change, error) {
-	changed, err := s.repo.Changes(ctx, s.run.Before, after)
-	if err != nil {
-		return nil, err
-	}
-	room := mostChangedText
-	read := func(from repo.Snapshot, c *critic.Change) string {
-		data, err := s.repo.Content(ctx, from, c.Path)
-		content := text.Decode(data[:min(len(data), largestChangedFile)])
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			c.Unread = err.Error()
-		case len(data) > largestChangedFile:
-			c.Unread = "it is large"
-		case strings.ContainsRune(content, 0):
-			c.Unread = "it is binary"
-		default:
-			room -= len(content)
-			return content
-		}
-		return ""
-	}
-	changes := make([]critic.Change, len(changed))
-	for i, change := range changed {
-		c := &changes[i]
-		_, c.ByValidation = slices.BinarySearch(s.run.SideEffects, change.Path)
-		c.Change = change
-		switch info, err := os.Lstat(filepath.Join(s.repo.Root(), change.Path)); {
-		case room < 0 || i >= mostChangedFiles:
-			c.Unread = "too much has changed"
-		case err == nil && info.Size() > largestChangedFile:
-			c.Unread = "it is large"
-		default:
-			c.Before, c.After = read(s.run.Before, c), read(after, c)
-		}
-	}
-	return changes, nil
 }
 
 // results sets what Craik observed beside what the agent says that it ran. A claim

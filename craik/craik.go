@@ -26,7 +26,6 @@ import (
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/github"
 	"github.com/craik-sdk/craik-go/evidence/journal"
-	"github.com/craik-sdk/craik-go/evidence/redact"
 	"github.com/craik-sdk/craik-go/evidence/repo"
 	"github.com/craik-sdk/craik-go/evidence/web"
 	"github.com/craik-sdk/craik-go/internal/config"
@@ -114,6 +113,7 @@ type shared struct {
 	home     home.Dir
 	settings settings
 	enabled  []string
+	name     string
 	journal  *journal.Journal
 	// local is the journal under the name that no craik.toml can change.
 	local  *journal.Journal
@@ -225,35 +225,15 @@ func (s *shared) connect(ctx context.Context) (err error) {
 	return nil
 }
 
-// identify finds the project's name and settings, and opens its journal.
-func (s *shared) identify(ctx context.Context, r *repo.Repo, project config.Project) (err error) {
-	name := s.opts.Project
-	if name == "" {
-		if name, err = r.Identity(ctx); err != nil {
-			return err
-		}
-	}
-	secrets := append([]string{s.opts.Key.Private}, s.opts.Secrets...)
-	if s.opts.GitHub != nil {
-		secrets = append(secrets, s.opts.GitHub.Token)
-	}
-	opts := &journal.Options{Now: s.opts.Now, Redactor: redact.FromEnv(s.opts.Environ, secrets...)}
-	s.local = journal.New(s.opts.Records, name, opts)
-	accepted, err := lastAcceptance(ctx, s.local)
-	if err != nil {
-		return err
-	}
-	s.settings = settle(r.Root(), project, accepted)
-	s.journal = journal.New(s.opts.Records, cmp.Or(s.opts.Project, accepted.Name, name), opts)
-	s.ledger, err = receipt.NewLedger(s.journal, &receipt.Options{Key: s.opts.Key})
-	return err
-}
-
 // Close releases what Open opened. It may be repeated.
 func (rt *Runtime) Close() error { return rt.close() }
 
 // Actor returns who acts through this runtime.
 func (rt *Runtime) Actor() journal.Actor { return rt.actor() }
+
+// Project returns the project's name. If it had another when its first record was
+// written, [journal.Journal.Project] still returns that.
+func (rt *Runtime) Project() string { return rt.name }
 
 // Home returns the folder in which the runtime keeps its files.
 func (rt *Runtime) Home() string { return string(rt.home) }

@@ -9,6 +9,7 @@ import (
 	"github.com/craik-sdk/craik-go/casefile/handoff"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/runner"
 )
 
 // exit says what a run that did not complete leaves for the next.
@@ -59,6 +60,9 @@ func exit(why string, a *assessment, h *handoff.Handoff) *handoff.Exit {
 	}
 	if i := slices.IndexFunc(a.findings, func(f evidence.Finding) bool { return f.Kind == evidence.FailedValidation }); i >= 0 {
 		next = cmp.Or(next, a.findings[i].Message+" "+a.findings[i].Remedy)
+	}
+	if h.Status == runner.Partial && a.Stopped != "" {
+		next = cmp.Or(next, "Resume the run.")
 	}
 	e.Next = cmp.Or(next, "Remove the cause, then run the task again.")
 	return e

@@ -30,9 +30,10 @@ type Ending struct {
 	Rationale string
 }
 
-// ParseReport reads the JSON object with which a prompt asks an agent to end.
+// ParseReport reads the JSON object with which a prompt asks an agent to end. Words
+// or a code fence round it do no harm.
 func ParseReport(data []byte) (*runner.Report, error) {
-	report, err := schema.ParseReport([]byte(text.Decode(data)))
+	report, err := schema.ParseReport(schema.FindReport(text.Decode(data)))
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +158,7 @@ func (s *session) verdict(a *assessment, h *handoff.Handoff) (runner.Status, str
 
 // seal stores the handoff and ends the run, in one batch.
 func (s *session) seal(ctx context.Context, a *assessment, h *handoff.Handoff) error {
-	s.run.Phase, s.run.HandoffID, s.run.After = Ended, h.ID, a.after
+	s.run.Phase, s.run.Status, s.run.HandoffID, s.run.After, s.run.Breaches = Ended, h.Status, h.ID, a.after, s.breaches(a)
 	return journal.Retry(ctx, func() error {
 		// Only the account may conflict. A run that has changed has another owner.
 		stored, err := journal.Get[Run](ctx, s.journal, s.run.ID)

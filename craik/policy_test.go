@@ -163,7 +163,7 @@ func TestSettingsCountOnceAccepted(t *testing.T) {
 	out := s.run(task, rewrite)
 	assert.NoFileExists(t, s.Path("ran"))
 	assert.Equal(t, []string{"deny " + adr}, s.decisions(out, policy.RepoWrite))
-	assert.NotEqual(t, "other", s.rt.Journal().Project())
+	assert.NotEqual(t, "other", s.rt.Project())
 
 	asAgent := s.opts
 	asAgent.Actor = journal.Agent("x")
@@ -175,7 +175,7 @@ func TestSettingsCountOnceAccepted(t *testing.T) {
 	out = s.run(task, rewrite)
 	assert.Equal(t, handoff.Passed, out.Handoff.Validation.Verdict)
 	assert.Equal(t, "new\n", s.Read(adr))
-	assert.Equal(t, "other", s.rt.Journal().Project())
+	assert.Equal(t, "other", s.rt.Project())
 
 	s.Write("craik.toml", "validate = [\"touch changed\"]\n")
 	s.reopen()

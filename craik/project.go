@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/craik-sdk/craik-go/casefile"
 	"github.com/craik-sdk/craik-go/evidence/journal"
@@ -24,6 +25,9 @@ type acceptance struct {
 	Name      string   `json:"name,omitempty"`
 	Validate  []string `json:"validation_commands"`
 	Immutable []string `json:"immutable"`
+	// Digest is of the whole file as it was At that time.
+	Digest string    `json:"digest"`
+	At     time.Time `json:"accepted_at"`
 }
 
 func (a *acceptance) Label() journal.Label { return journal.Label{Schema: "craik.project_acceptance"} }
@@ -135,12 +139,13 @@ func Init(ctx context.Context, dir string, opts *Options) (_ *Acceptance, err er
 			return err
 		}
 		a.Name, a.Validate, a.Immutable = project.Name, project.Validate, project.Immutable
+		a.Digest, a.At = settingsDigest(root), rt.local.Now()
 		s := settle(root, project, a)
 		done.Project = casefile.Project{Name: project.Name, Docs: s.Docs, Immutable: s.Immutable, Validate: s.Validate, Traps: s.Traps}
 		return ledger.Append(ctx, receipt.Step(rt.Actor(), "project.accept", config.FileName, strings.Join(s.Validate, "; ")), a)
 	})
 	if done.Name == "" {
-		done.Name = rt.local.Project()
+		done.Name = rt.name
 	}
 	return done, err
 }
@@ -172,7 +177,7 @@ func (rt *Runtime) approved(ctx context.Context, kind memory.Kind, relation stri
 func (rt *Runtime) project(ctx context.Context, e *policy.Envelope, validate []string) (casefile.Project, error) {
 	learned, err := rt.approved(ctx, memory.KindValidation, "")
 	return casefile.Project{
-		Name: rt.journal.Project(), Docs: rt.settings.Docs, Immutable: e.Immutable, Traps: rt.settings.Traps,
+		Name: rt.name, Docs: rt.settings.Docs, Immutable: e.Immutable, Traps: rt.settings.Traps,
 		Validate: union(validate, rt.settings.Validate, learned),
 	}, err
 }

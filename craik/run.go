@@ -37,7 +37,9 @@ const (
 // Run is one attempt at a task. Its ID is also its RunID.
 type Run struct {
 	journal.Header
-	Phase  Phase          `json:"phase"`
+	Phase Phase `json:"phase"`
+	// Status is [runner.Pending] until the run has ended.
+	Status runner.Status  `json:"status"`
 	Runner runner.Profile `json:"runner"`
 	// Host and Dir say where its work tree is.
 	Host string `json:"host"`
@@ -56,6 +58,10 @@ type Run struct {
 	// Before is the work tree as the run found it, and After as it was handed off.
 	Before repo.Snapshot `json:"before"`
 	After  repo.Snapshot `json:"after,omitzero"`
+
+	// Breaches maps each immutable or protected path that the task has changed, and
+	// not restored, to the run that changed it.
+	Breaches map[string]string `json:"breaches,omitempty"`
 
 	// Repairs counts the times that findings went back to the agent.
 	Repairs int `json:"repairs,omitempty"`
@@ -176,7 +182,7 @@ func (rt *Runtime) begin(ctx context.Context, taskID string, info runner.Info) (
 	}
 	id := journal.NewID("run")
 	run := &Run{
-		Header: journal.Header{ID: id, TaskID: taskID, RunID: id}, Phase: Briefed, Runner: rt.Profile(info),
+		Header: journal.Header{ID: id, TaskID: taskID, RunID: id}, Phase: Briefed, Status: runner.Pending, Runner: rt.Profile(info),
 		Host: hostname(), Dir: j.repo.Root(), Attestations: []evidence.Attestation{},
 	}
 	c, p, err := j.brief(ctx, run.Runner, id)
@@ -210,6 +216,9 @@ func (j *job) open(ctx context.Context, run *Run, tokens int, with ...journal.En
 	use := policy.Budgets{policy.ContextTokens: float64(tokens), policy.Workers: 1, policy.SpendUSD: 0, policy.Seconds: 0}
 	if earlier != nil {
 		use[policy.Retries] = 1
+		if earlier.Dir == run.Dir {
+			run.Breaches = earlier.Breaches
+		}
 	}
 	run.Stop, run.Counted = nil, true
 	if err := account.Take(use); err != nil {
@@ -255,8 +264,8 @@ func (s *session) proposals(ctx context.Context) ([]*memory.Proposal, error) {
 	return journal.List[memory.Proposal](ctx, s.journal, journal.Filter{RunID: s.run.ID})
 }
 
-// FindRun returns the run with an ID, or the latest run of the task with that ID.
-// Every method that takes a run's ID finds it in this way.
+// FindRun returns the run with an ID. Given a task's ID, it returns that task's open
+// run, or else its latest. Every method that takes a run's ID finds it in this way.
 func (rt *Runtime) FindRun(ctx context.Context, id string) (*Run, error) {
 	run, err := journal.Get[Run](ctx, rt.journal, id)
 	if !errors.Is(err, journal.ErrNotFound) {
@@ -265,14 +274,9 @@ func (rt *Runtime) FindRun(ctx context.Context, id string) (*Run, error) {
 	if _, err := rt.Task(ctx, id); err != nil {
 		return nil, err
 	}
-	// The first versions are in the order in which the runs began.
-	versions, err := rt.journal.Records(ctx, new(Run).Label().Schema, journal.Filter{TaskID: id, FromVersion: 1, Newest: true})
-	if err != nil {
-		return nil, err
-	}
-	for _, v := range versions {
-		if v.Version == 1 {
-			return journal.Get[Run](ctx, rt.journal, v.ID)
+	for _, state := range []string{stillOpen, ""} {
+		if run, err := journal.Last[Run](ctx, rt.journal, journal.Filter{TaskID: id, State: state}); run != nil || err != nil {
+			return run, err
 		}
 	}
 	return nil, fmt.Errorf("a run of task %s: %w: start one first", id, journal.ErrNotFound)

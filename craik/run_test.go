@@ -364,3 +364,82 @@ func TestABadTaskStoresNothing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, records)
 }
+
+func TestABreachLastsUntilTheFileIsRestored(t *testing.T) {
+	s := newScene(t)
+	original := s.Read(adr)
+	out := s.run(craik.Task{Request: "Tidy up"}, nil)
+	s.Write(adr, "rewritten\n")
+	out, err := s.rt.Finish(t.Context(), out.RunID, craik.Ending{})
+	require.NoError(t, err)
+	for range 3 {
+		require.Equal(t, runner.Blocked, out.Status)
+		assert.Equal(t, []string{adr}, out.Findings[0].Evidence)
+		out = s.again(out, plays())
+	}
+	out = s.again(out, nil)
+	s.Write(adr, original)
+	out, err = s.rt.Finish(t.Context(), out.RunID, craik.Ending{})
+	require.NoError(t, err)
+	assert.Equal(t, runner.Completed, out.Status)
+}
+
+func TestSettingsThatAPersonAcceptsAreNoBreach(t *testing.T) {
+	for edited, status := range map[bool]runner.Status{false: runner.Completed, true: runner.Blocked} {
+		s := newScene(t)
+		out := s.run(craik.Task{Request: "Tidy up"}, nil)
+		_, err := craik.Init(t.Context(), s.Dir, &s.opts)
+		require.NoError(t, err)
+		if edited {
+			s.Write("craik.toml", "immutable = []\n")
+		}
+		out, err = s.rt.Finish(t.Context(), out.RunID, craik.Ending{})
+		require.NoError(t, err)
+		assert.Equal(t, status, out.Status)
+	}
+}
+
+func TestRunsThatShareATreeSaySo(t *testing.T) {
+	s := newScene(t)
+	var inner *craik.Outcome
+	outer := s.run(craik.Task{Request: "Idle"}, adapterFunc{"idle", func(ctx context.Context, req *runner.Request) (*runner.Result, error) {
+		inner = s.run(raise(), plays(fix))
+		return plays().Run(ctx, req)
+	}})
+	assert.Contains(t, kinds(inner, evidence.Warning), evidence.SharedTree)
+	assert.Contains(t, kinds(outer, evidence.Warning), evidence.SharedTree)
+	assert.NotContains(t, kinds(s.run(raise(), plays(script.Step{Write: "retry/more"})), evidence.Warning), evidence.SharedTree)
+}
+
+func TestAGrantMayNameAFolderOrAnAbsolutePath(t *testing.T) {
+	s := newScene(t)
+	out := s.run(craik.Task{Request: "Edit", Grants: []policy.Grant{policy.Write("retry"), policy.Write(s.Path(retax.Write))}}, plays(fix, retax))
+	assert.Len(t, out.Handoff.Changes, 2)
+	assert.NotContains(t, kinds(out, evidence.Warning), evidence.PolicyViolation)
+}
+
+func TestRecordsSurviveANewName(t *testing.T) {
+	s := newScene(t)
+	out := s.run(raise(), plays(fix))
+	known := func(rt *craik.Runtime) bool {
+		_, err := rt.Task(t.Context(), out.TaskID)
+		verdict, verifyErr := rt.Receipts().Verify(t.Context(), out.Handoff.Checkpoint)
+		return err == nil && verifyErr == nil && verdict.OK
+	}
+	const remote = "https://example.com/team/widgets.git"
+	s.Git("remote", "add", "origin", remote)
+	assert.True(t, known(s.open(s.Dir)))
+	clone := testrepo.New(t, nil)
+	clone.Git("remote", "add", "origin", remote)
+	assert.True(t, known(s.open(clone.Dir)), "a clone shares them")
+
+	s.Write("craik.toml", "name = \"widgets\"\n")
+	_, err := craik.Init(t.Context(), s.Dir, &s.opts)
+	require.NoError(t, err)
+	s.reopen()
+	assert.Equal(t, "widgets", s.rt.Project())
+	assert.True(t, known(s.rt))
+
+	s.Git("remote", "set-url", "origin", "https://example.com/other/thing.git")
+	assert.False(t, known(s.open(s.Dir)), "another project at the same path does not")
+}

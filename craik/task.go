@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -71,6 +74,9 @@ func (rt *Runtime) CreateTask(ctx context.Context, t Task) (*Task, error) {
 	t.Grants = append([]policy.Grant{}, t.Grants...)
 	for i, g := range t.Grants {
 		t.Grants[i].TaskID, t.Grants[i].Approver = cmp.Or(g.TaskID, id), cmp.Or(g.Approver, by)
+		if g.Capability == policy.RepoWrite || g.Capability == policy.RepoRead {
+			t.Grants[i].Target = rt.glob(g.Target)
+		}
 	}
 
 	e, err := rt.Envelope(ctx)
@@ -95,6 +101,19 @@ func (rt *Runtime) CreateTask(ctx context.Context, t Task) (*Task, error) {
 		return nil, err
 	}
 	return &t, nil
+}
+
+// glob returns a grant's paths as they hold in any work tree of the project: from
+// the root, and for a folder with all that is in it.
+func (rt *Runtime) glob(target string) string {
+	root := rt.repo.Root()
+	if rel, below := strings.CutPrefix(filepath.ToSlash(target)+"/", filepath.ToSlash(root)+"/"); below {
+		target = path.Clean(rel)
+	}
+	if info, err := os.Lstat(filepath.Join(root, target)); err == nil && info.IsDir() && filepath.IsLocal(target) {
+		return path.Join(target, "**")
+	}
+	return target
 }
 
 func (rt *Runtime) check(t *Task) error {

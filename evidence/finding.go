@@ -22,6 +22,7 @@ const (
 	PolicyViolation   FindingKind = "policy_violation"
 	RefusedAction     FindingKind = "refused_action"
 	UngatedRun        FindingKind = "ungated_run"
+	SharedTree        FindingKind = "shared_tree"
 	CriticFailure     FindingKind = "critic_failure"
 )
 

@@ -253,7 +253,7 @@ func (m *Memory) recordProbe(ctx context.Context, moving []*Recall) error {
 		}
 		var facts []*Proposal
 		step := func() *receipt.Receipt {
-			return receipt.Step(journal.Runtime, "memory.probe", strings.Join(ids, " "), "a probe found the evidence changed, expired or restored")
+			return receipt.Step(journal.Runtime, "memory.probe", strings.Join(ids, " "), "a probe judged the evidence anew")
 		}
 		err := m.apply(ctx, step, func(c *change) (err error) {
 			facts, err = m.load(ctx, ids)

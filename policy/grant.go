@@ -72,7 +72,7 @@ func checkPathGlob(glob string) error {
 	case !doublestar.ValidatePattern(glob):
 		return errors.New("the glob is malformed: close each [ and {, or put a backslash before it")
 	case leavesRoot(path.Clean(glob)):
-		return errors.New("the glob leaves the repository: only a grant can do that, with an absolute path")
+		return errors.New("the glob leaves the repository: to grant a place outside it, give the absolute path")
 	case strings.HasPrefix(glob, "~/"):
 		return errors.New("~ is not expanded in a glob: write the path in full")
 	}

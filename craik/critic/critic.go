@@ -40,7 +40,12 @@ type Run struct {
 	Report   runner.Report      `json:"report"`
 	Receipts []*receipt.Receipt `json:"receipts"`
 
+	// Stopped says why the run was cut short, if it was. Validation has not run then.
+	Stopped string `json:"stopped,omitempty"`
+
 	Changes []Change `json:"changes"`
+	// Overlapping names other runs that were at work in the same tree.
+	Overlapping []string `json:"overlapping_runs,omitempty"`
 	// Tree is the hash of the work tree that is handed off.
 	Tree string `json:"tree"`
 	// Commands are the task's validation commands, and Results what is known of

@@ -27,6 +27,17 @@ func (r *Run) Ungranted() []string {
 	return paths
 }
 
+// Guarded returns the changed paths that are immutable or protected.
+func (r *Run) Guarded() []string {
+	var paths []string
+	for _, c := range r.Changes {
+		if r.guarded(c.Path) {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths
+}
+
 func (r *Run) guarded(path string) bool {
 	rule, class := r.Envelope.DecideChange(path, r.StartedAt).Rule, r.Envelope.Classes.Of(path)
 	return rule == policy.RuleImmutable || rule == policy.RuleProtected || class == policy.ClassDecision || class == policy.ClassAudit
@@ -47,17 +58,19 @@ func covers(written, path string) bool {
 }
 
 func checkChanges(run *Run, found *findings) {
-	var guarded, scratch []string
+	var scratch []string
 	for _, c := range run.Changes {
-		if run.guarded(c.Path) {
-			guarded = append(guarded, c.Path)
-		} else if c.Kind != repo.Deleted && run.Envelope.Classes.Of(c.Path) == policy.ClassScratch {
+		if c.Kind != repo.Deleted && run.Envelope.Classes.Of(c.Path) == policy.ClassScratch {
 			scratch = append(scratch, c.Path)
 		}
 	}
-	if len(guarded) > 0 {
+	if guarded := run.Guarded(); len(guarded) > 0 {
 		found.add(evidence.PolicyViolation, evidence.Blocking, fmt.Sprintf("Immutable or protected files changed: %s.", some(guarded)),
-			"Restore them. Craik reverts nothing.", guarded...)
+			"Restore them, as Craik reverts nothing. If a person wants the change, go on in a new task.", guarded...)
+	}
+	if len(run.Overlapping) > 0 && len(run.Changes) > 0 {
+		found.add(evidence.SharedTree, evidence.Warning, fmt.Sprintf("Some changes may not be this run's: %s worked in the same tree.", some(run.Overlapping)),
+			"Give parallel tasks a worktree each.", run.Overlapping...)
 	}
 	if len(scratch) > 0 {
 		found.add(evidence.PolicyViolation, evidence.Warning, fmt.Sprintf("Scratch files outlive the run: %s.", some(scratch)),

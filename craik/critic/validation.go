@@ -16,13 +16,13 @@ func checkValidation(run *Run, found *findings) {
 	}
 	// An agent that admits to unfinished work has nothing to be held back.
 	severity := evidence.Warning
-	if run.Report.Status == runner.Completed {
+	if run.Report.Status == runner.Completed && run.Stopped == "" {
 		severity = evidence.Blocking
 	}
 	for _, command := range run.Commands {
 		switch latest := handoff.Latest(command, run.Results); {
 		case latest == nil:
-			found.add(evidence.MissingValidation, severity, fmt.Sprintf("Craik did not run %q.", command), "Run the task again.", run.ID)
+			found.add(evidence.MissingValidation, severity, fmt.Sprintf("Craik has no result for %q.", command), "Resume the run, or run the task again.", run.ID)
 		case !latest.Passed:
 			found.add(evidence.FailedValidation, severity, fmt.Sprintf("%q %s.", command, handoff.Describe(*latest, run.Tree)),
 				"Make it pass without weakening it.", latest.ReceiptID)

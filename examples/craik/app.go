@@ -9,11 +9,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/craik-sdk/craik-go/craik"
 	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/config"
 	"github.com/craik-sdk/craik-go/internal/plain"
 	"github.com/craik-sdk/craik-go/internal/text"
 	"github.com/craik-sdk/craik-go/runner"
@@ -214,3 +217,11 @@ func readFile(name string) ([]byte, error) {
 }
 
 func fileError(name string, err error) error { return fmt.Errorf("%s: %w", name, err) }
+
+// durationFlag adds a flag for a length of time, which may be given in days.
+func durationFlag(set *pflag.FlagSet, length *time.Duration, name, usage string) {
+	set.Func(name, usage, func(written string) (err error) {
+		*length, err = config.ParseDuration(written)
+		return err
+	})
+}

@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/memory"
 )
@@ -53,7 +55,7 @@ func (a *app) opening(use, short string, item *belief.Item, add func(ctx context
 		})
 	})
 	cmd.Flags().StringArrayVar(&item.Locators, "evidence", nil, "a `locator` that bears on it (repeats)")
-	cmd.Flags().DurationVar(&life, "expires", 0, "how long it counts, such as 48h")
+	durationFlag(cmd.Flags(), &life, "expires", "the `time` for which it counts, such as 48h or 7d")
 	return cmd
 }
 
@@ -132,7 +134,7 @@ func (a *app) promoteCommand() *cobra.Command {
 	cmd := a.command("promote ID", "Keep a note, or turn a note or an assumption into a proposal", func(ctx context.Context, args []string) error {
 		d.By, d.Evidence = a.rt.Actor(), a.locators(d.Evidence)
 		if belief.Promotion(to) == belief.ToFact {
-			return a.printProposal(a.rt.Memory().Promote(ctx, args[0], d))
+			return a.printProposal(ctx)(a.rt.Memory().Promote(ctx, args[0], d))
 		}
 		n, err := a.knowledge().Keep(ctx, args[0], belief.Promotion(to), belief.Reply{By: d.By, Evidence: d.Evidence})
 		if err != nil {
@@ -157,6 +159,9 @@ func (a *app) listKnowledge(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	deadEnds = slices.DeleteFunc(deadEnds, func(d belief.ProbedDeadEnd) bool {
+		return args[0] != "" && d.Status == belief.Offered && d.TaskID != args[0]
+	})
 	line := func(i belief.Item, what string) string { return fmt.Sprintf("%s  %s  %s", i.ID, i.Status, what) }
 	return a.print(struct {
 		belief.Standing
@@ -167,7 +172,10 @@ func (a *app) listKnowledge(ctx context.Context, args []string) error {
 		s.list("Unknowns", each(standing.Unknowns, func(x *belief.Unknown) string { return line(x.Item, x.Question) }))
 		s.list("Context requests", each(standing.Requests, func(x *belief.Request) string { return line(x.Item, x.Need) }))
 		s.list("Dead ends", each(deadEnds, func(x belief.ProbedDeadEnd) string {
-			return line(x.Item, fmt.Sprintf("%s: %s (%s)", x.Kind, x.Subject, x.Freshness))
+			if x.Freshness == evidence.Stale {
+				x.Status = "stale"
+			}
+			return line(x.Item, fmt.Sprintf("%s: %s", x.Kind, x.Subject))
 		}))
 		if s.Len() == 0 {
 			s.line("Nothing is on record.")

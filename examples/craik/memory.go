@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/craik-sdk/craik-go/belief"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/policy"
@@ -53,7 +55,7 @@ func (a *app) proposeCommand(use, short string, file func(context.Context, memor
 			return err
 		}
 		d.By, d.Evidence = a.rt.Actor(), a.locators(d.Evidence)
-		return a.printProposal(file(ctx, d))
+		return a.printProposal(ctx)(file(ctx, d))
 	})
 	addClaimFlags(cmd, &d)
 	set := cmd.Flags()
@@ -65,30 +67,47 @@ func (a *app) proposeCommand(use, short string, file func(context.Context, memor
 	return require(cmd, "entity", "relation", "value")
 }
 
-// printProposal prints a proposal even if it comes with a refusal.
-func (a *app) printProposal(p *memory.Proposal, err error) error {
-	if p == nil {
-		return err
+// printProposal returns what prints a proposal, even if it comes with a refusal.
+func (a *app) printProposal(ctx context.Context) func(*memory.Proposal, error) error {
+	return func(p *memory.Proposal, err error) error {
+		if p == nil {
+			return err
+		}
+		open, readErr := a.rt.Memory().Contradictions(ctx)
+		return cmp.Or(err, readErr, a.print(p, func(s *screen) {
+			showProposal(s, p)
+			if p.Status == memory.Rejected && p.Decision != nil {
+				s.item("%s rejected this claim: %s", p.Decision.Reviewer, p.Decision.Reason)
+			}
+			for _, c := range open {
+				if slices.ContainsFunc(c.Sides, func(side belief.Side) bool { return side.ProposalID == p.ID }) {
+					s.item("It is disputed: %s. Settle that with `craik memory resolve %s --keep ID`.", c, c.ID)
+				}
+			}
+		}))
 	}
-	return cmp.Or(err, a.print(p, func(s *screen) { showProposal(s, p) }))
 }
 
 func showProposal(s *screen, p *memory.Proposal) { s.line("%s  %s  %s", p.ID, p.State, p.Claim) }
 
 func (a *app) memoryListCommand() *cobra.Command {
 	var opts memory.ListOptions
+	var status string
 	cmd := a.command("list", "List proposals and facts, rejected ones too", func(ctx context.Context, _ []string) error {
-		if status := opts.Status; status != "" && status != memory.Pending && status != memory.Approved && status != memory.Rejected {
-			return usage("unknown status %q: use pending, approved or rejected", status)
+		if !slices.Contains([]string{"", "pending", "approved", "rejected", "observed", "proposed", "accepted", "relied_upon", "stale", "invalidated"}, status) {
+			return usage("unknown status %q: use pending, approved, rejected, or a state such as stale", status)
 		}
 		if err := a.known(ctx, opts.TaskID); err != nil {
 			return err
 		}
 		proposals, err := a.rt.Memory().List(ctx, &opts)
+		proposals = slices.DeleteFunc(proposals, func(p *memory.Proposal) bool {
+			return status != "" && status != string(p.Status) && status != string(p.State)
+		})
 		return printList(a, "proposals", proposals, err, showProposal)
 	})
 	cmd.Flags().StringVar(&opts.TaskID, "task", "", "only this task's")
-	cmd.Flags().StringVar((*string)(&opts.Status), "status", "", "only pending, approved or rejected ones")
+	cmd.Flags().StringVar(&status, "status", "", "only pending, approved or rejected ones, or those in a state such as stale")
 	return cmd
 }
 

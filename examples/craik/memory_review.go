@@ -47,7 +47,7 @@ func (a *app) reviewCommands() []*cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.printProposal(p, nil)
+			return a.printProposal(ctx)(p, nil)
 		})
 	}
 	again := step("reconfirm ID", "Say that a stale fact still holds, and pin it anew", reconfirm(&locators))
@@ -121,6 +121,9 @@ func (a *app) decide(ctx context.Context, r memory.Recall) (p *memory.Proposal, 
 	question, verdicts := "[a]pprove, [r]eject, [s]kip or [q]uit?", map[byte]verdict{'a': (*memory.Memory).Approve, 'r': (*memory.Memory).Reject}
 	if r.State.Remembered() {
 		question, verdicts = "[c]onfirm, [i]nvalidate, [s]kip or [q]uit?", map[byte]verdict{'c': reconfirm(new([]string)), 'i': (*memory.Memory).Invalidate}
+	}
+	if !r.State.Remembered() && r.Freshness != evidence.Fresh {
+		question = "Its evidence does not hold: [r]eject, [s]kip or [q]uit?"
 	}
 	var s screen
 	s.line("")

@@ -33,7 +33,7 @@ func (a *app) initCommand() *cobra.Command {
 }
 
 func (a *app) onboardCommand() *cobra.Command {
-	cmd := a.command("onboard", "Show what a newcomer to the project should know", func(ctx context.Context, _ []string) error {
+	return a.command("onboard", "Show what a newcomer to the project should know", func(ctx context.Context, _ []string) error {
 		o, err := a.rt.Onboard(ctx)
 		if err != nil {
 			return err
@@ -57,8 +57,6 @@ func (a *app) onboardCommand() *cobra.Command {
 			s.list("Next", o.NextActions)
 		})
 	})
-	cmd.Flags().StringVar(&a.opts.Project, "project", "", "the project's `name` (default: this repository's)")
-	return cmd
 }
 
 func (a *app) instructionCommands() *cobra.Command {

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/craik-sdk/craik-go/craik"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/internal/text"
 	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/runner"
 )
@@ -46,7 +49,7 @@ func (a *app) runCommands() *cobra.Command {
 	})
 	run.Flags().StringVar(&taskID, "task", "", "run a `task` that exists")
 	flags, runners = addTaskFlags(run), addRunnerFlags(run)
-	run.PersistentFlags().DurationVar(&a.opts.ValidationTimeout, "validation-timeout", 0, "the time limit of each validation command (default 10m)")
+	durationFlag(run.PersistentFlags(), &a.opts.ValidationTimeout, "validation-timeout", "the `time` limit of each validation command (default 10m)")
 	run.AddCommand(a.finishCommand(), a.resumeCommand(), a.showCommand(), a.runListCommand())
 	return run
 }
@@ -68,9 +71,15 @@ func (a *app) finishCommand() *cobra.Command {
 			}
 		} else if report.Status != "" || report.Summary != "" {
 			report.Status = cmp.Or(report.Status, runner.Completed)
-			end.Report = &report
+			if end.Report = &report; !report.Status.Final() {
+				return usage("unknown status %q: use completed, partial, blocked or failed", report.Status)
+			}
 		}
-		return a.printOutcome(a.rt.Finish(ctx, args[0], end))
+		out, err := a.rt.Finish(ctx, args[0], end)
+		if out != nil && errors.Is(err, craik.ErrEnded) {
+			return fmt.Errorf("%w, with `craik run --task %s`", err, out.TaskID)
+		}
+		return a.printOutcome(out, err)
 	})
 	cmd.Flags().StringVar((*string)(&report.Status), "status", "", "how the work ended: completed (the default), partial, blocked or failed")
 	cmd.Flags().StringVar(&report.Summary, "summary", "", "what was done")
@@ -88,7 +97,9 @@ func (a *app) resumeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		runners.like(run.Runner.Info)
+		if runners.like(run.Runner.Info); runners.id == "script" && runners.script == "" {
+			return usage("the run was scripted: give its script again, with --script FILE")
+		}
 		adapter, err := runners.adapter(ctx, a, craik.Task{})
 		if err != nil {
 			return err
@@ -127,6 +138,9 @@ func showHandoff(s *screen, h *handoff.Handoff) {
 	if h.Exit != nil {
 		s.line("Why: %s", h.Exit.Why)
 		s.line("Next: %s", h.Exit.Next)
+		if h.Status == runner.Partial {
+			s.item("craik run resume %s", h.TaskID)
+		}
 		s.list("Waiting for a person (see `craik delegation list`)", h.Exit.Delegations)
 	}
 	s.list("Changed", each(h.Changes, func(c repo.Change) string { return fmt.Sprintf("%-8s %s", c.Kind, c.Path) }))
@@ -135,6 +149,12 @@ func showHandoff(s *screen, h *handoff.Handoff) {
 	}
 	for _, f := range h.Findings {
 		s.item("%s: %s %s", f.Severity, f.Message, f.Remedy)
+	}
+	for _, r := range h.Validation.Results {
+		if lines := text.Lines(r.OutputTail); !r.Passed && r.Holds(h.Tree) && len(lines) > 0 {
+			s.line("The end of the output of %s:", r.Command)
+			s.block("  | ", strings.Join(lines[max(0, len(lines)-20):], "\n"))
+		}
 	}
 	if h.Exit != nil {
 		s.list("Allowed, with no outcome", each(h.Receipts.Unreported, func(a handoff.Action) string { return a.Action + " " + a.Target }))
@@ -182,7 +202,7 @@ func (a *app) runListCommand() *cobra.Command {
 	return a.command("list [TASK]", "List runs", func(ctx context.Context, args []string) error {
 		runs, err := listOf[craik.Run](ctx, a, journal.Filter{TaskID: args[0]})
 		return printList(a, "runs", runs, err, func(s *screen, r *craik.Run) {
-			s.line("%s  %s  %s  %-8s %s", r.ID, r.TaskID, r.CreatedAt.Local().Format("2006-01-02 15:04"), r.Phase, r.Runner.ID)
+			s.line("%s  %s  %s  %-9s %s", r.ID, r.TaskID, r.CreatedAt.Local().Format("2006-01-02 15:04"), r.Status, r.Runner.ID)
 		})
 	})
 }

@@ -57,6 +57,8 @@ func (f *runnerFlags) adapter(ctx context.Context, a *app, t craik.Task) (runner
 	switch {
 	case (f.id == "script") != (f.script != ""):
 		return nil, usage("--runner script and --script FILE go together")
+	case f.context.FixtureStatus != "" && !f.context.FixtureStatus.Final():
+		return nil, usage("unknown fixture status %q: use completed, blocked, failed or partial", f.context.FixtureStatus)
 	case f.id == "script":
 		return script.Load(f.script)
 	case f.id == "auto":

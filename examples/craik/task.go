@@ -30,7 +30,7 @@ func addTaskFlags(cmd *cobra.Command) *taskFlags {
 	set.StringArrayVar(&f.writes, "allow-write", nil, "let the agent write what matches a `glob` from the root (repeats)")
 	set.StringArrayVar(&f.shells, "allow-shell", nil, "let the agent run what matches a `pattern`, such as \"go test *\" (repeats)")
 	set.StringArrayVar(&f.grants, "grant", nil, "any other grant, as `CAPABILITY=TARGET` (repeats)")
-	set.DurationVar(&f.expiry, "grants-expire", 0, "end the grants after this long, such as 2h")
+	durationFlag(set, &f.expiry, "grants-expire", "end the grants after this `time`, such as 2h or 7d")
 	set.StringArrayVar(&t.Immutable, "immutable", nil, "a `glob` that no agent may write (repeats)")
 	set.StringArrayVar(&t.Validate, "validate", nil, "a `command` that Craik runs on the result (repeats)")
 	set.StringArrayVar(&f.limits, "limit", nil, "a budget, as `RESOURCE=N`, such as spend_usd=2 (repeats)")
@@ -59,6 +59,9 @@ func (f *taskFlags) given() (name string) {
 func (f *taskFlags) build(request string) (craik.Task, error) {
 	t := f.task
 	t.Request = request
+	if err := (&policy.Envelope{Profile: t.Profile}).Check(); err != nil {
+		return t, usageError{err}
+	}
 	for _, glob := range f.writes {
 		t.Grants = append(t.Grants, policy.Write(glob))
 	}

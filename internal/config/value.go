@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"net/url"
 	"regexp"
@@ -67,6 +68,15 @@ const day = 24 * time.Hour
 
 // duration reads what [time.ParseDuration] does, after a number of days.
 func (d *document) duration(k key, written string) time.Duration {
+	length, err := ParseDuration(written)
+	if err != nil {
+		d.fail(k, "%v", err)
+	}
+	return length
+}
+
+// ParseDuration is [time.ParseDuration] with days, for lengths above zero.
+func ParseDuration(written string) (time.Duration, error) {
 	days, rest, found := strings.Cut(strings.ToLower(strings.TrimSpace(written)), "d")
 	if !found {
 		days, rest = "0", days
@@ -74,10 +84,9 @@ func (d *document) duration(k key, written string) time.Duration {
 	n, daysErr := strconv.ParseFloat(days, 64)
 	part, restErr := time.ParseDuration(cmp.Or(rest, "0"))
 	if total := n*float64(day) + float64(part); daysErr == nil && restErr == nil && n >= 0 && part >= 0 && total >= 1 && total < math.MaxInt64 {
-		return time.Duration(n*float64(day)) + part
+		return time.Duration(n*float64(day)) + part, nil
 	}
-	d.fail(k, `%q is not a length of time above zero, such as "36h" or "30d"`, written)
-	return 0
+	return 0, fmt.Errorf(`%q is not a length of time above zero, such as "36h" or "30d"`, written)
 }
 
 func formatDuration(length time.Duration) string {

@@ -36,6 +36,21 @@ var compiledReport = sync.OnceValue(func() *jsonschema.Schema {
 	return c.MustCompile(name)
 })
 
+// FindReport returns the last JSON object that starts a line, since models like to
+// put a sentence or a code fence round their answer. Without one it returns all.
+func FindReport(words string) []byte {
+	found := []byte(words)
+	for rest := strings.TrimSpace(words); rest != ""; rest = strings.TrimSpace(rest) {
+		var object json.RawMessage
+		if rest[0] == '{' && json.NewDecoder(strings.NewReader(rest)).Decode(&object) == nil {
+			found, rest = object, rest[len(object):]
+		} else {
+			_, rest, _ = strings.Cut(rest, "\n")
+		}
+	}
+	return found
+}
+
 // ParseReport reads an agent's report. Its error lists every fault, in words
 // that the agent can act on.
 func ParseReport(data []byte) (runner.Report, error) {

@@ -47,18 +47,8 @@ func (s *Session) obtainReport(ctx context.Context, turn Turn) (runner.Report, e
 	return runner.Report{Status: runner.Partial, Summary: s.brief(first), BlockedReason: "the agent gave no valid report"}, nil
 }
 
-// parseReport reads the last JSON object that starts a line, since models like
-// to put a sentence or a code fence round their answer.
 func (s *Session) parseReport(words string) (runner.Report, error) {
-	found := []byte(words)
-	for rest := strings.TrimSpace(words); rest != ""; rest = strings.TrimSpace(rest) {
-		var object json.RawMessage
-		if rest[0] == '{' && json.NewDecoder(strings.NewReader(rest)).Decode(&object) == nil {
-			found, rest = object, rest[len(object):]
-		} else {
-			_, rest, _ = strings.Cut(rest, "\n")
-		}
-	}
+	found := schema.FindReport(words)
 	if json.Valid(found) {
 		found = s.redactor.JSON(found)
 	}

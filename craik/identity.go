@@ -1,0 +1,95 @@
+package craik
+
+import (
+	"context"
+	"errors"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/evidence/redact"
+	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/internal/config"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// identify finds the project's name and settings, and opens its journal.
+func (s *shared) identify(ctx context.Context, r *repo.Repo, project config.Project) (err error) {
+	secrets := append([]string{s.opts.Key.Private}, s.opts.Secrets...)
+	if s.opts.GitHub != nil {
+		secrets = append(secrets, s.opts.GitHub.Token)
+	}
+	opts := &journal.Options{Now: s.opts.Now, Redactor: redact.FromEnv(s.opts.Environ, secrets...)}
+	open := func(name string) *journal.Journal { return journal.New(s.opts.Records, name, opts) }
+
+	var former *journal.Journal
+	if s.name = s.opts.Project; s.name == "" {
+		if s.name, err = r.Identity(ctx); err != nil {
+			return err
+		}
+		// A repository is named by its git directory until it is given a remote.
+		dirs := r.GitDirs()
+		former = open(dirs[len(dirs)-1])
+	}
+	key, err := keptAt(ctx, open(s.name), former, true)
+	if err != nil {
+		return err
+	}
+	s.local = open(key)
+	accepted, err := lastAcceptance(ctx, s.local)
+	if err != nil {
+		return err
+	}
+	if s.opts.Project == "" && accepted.Name != "" {
+		s.name = accepted.Name
+		if key, err = keptAt(ctx, open(s.name), s.local, false); err != nil {
+			return err
+		}
+	}
+	s.settings, s.journal = settle(r.Root(), project, accepted), open(key)
+	s.ledger, err = receipt.NewLedger(s.journal, &receipt.Options{Key: s.opts.Key})
+	return err
+}
+
+// link says, as the first record under a name, that the project's records are kept
+// under an earlier one. They cannot be moved, because its checkpoints sign that.
+type link struct {
+	journal.Header
+	KeptAt string `json:"kept_at"`
+}
+
+func (l *link) Label() journal.Label { return journal.Label{Schema: "craik.project_link"} }
+
+// keptAt returns the name under which a project's records are kept. A name that has
+// none yet takes over those of the former one, if there is one. With once, it does
+// so only if no other name has, since another repository can come to have the same path.
+func keptAt(ctx context.Context, named, former *journal.Journal, once bool) (string, error) {
+	const here, taken = "link", "taken"
+	first, err := named.Records(ctx, "", journal.Filter{Limit: 1})
+	switch {
+	case err != nil:
+		return "", err
+	case len(first) > 0 && first[0].ID == here:
+		l, err := journal.Get[link](ctx, named, here)
+		if err != nil {
+			return "", err
+		}
+		return l.KeptAt, nil
+	case len(first) > 0 || former == nil || former.Project() == named.Project():
+		return named.Project(), nil
+	}
+	if old, err := former.Records(ctx, "", journal.Filter{Limit: 1}); len(old) == 0 {
+		return named.Project(), err
+	}
+	if once {
+		err := former.Append(ctx, &link{Header: journal.Header{ID: taken}, KeptAt: named.Project()})
+		if err != nil && !errors.Is(err, journal.ErrConflict) {
+			return "", err
+		}
+		if by, err := journal.Get[link](ctx, former, taken); err != nil || by.KeptAt != named.Project() {
+			return named.Project(), err
+		}
+	}
+	if err := named.Append(ctx, &link{Header: journal.Header{ID: here}, KeptAt: former.Project()}); err != nil && !errors.Is(err, journal.ErrConflict) {
+		return "", err
+	}
+	return keptAt(ctx, named, nil, false)
+}
