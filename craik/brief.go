@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/craik-sdk/craik-go/casefile"
 	"github.com/craik-sdk/craik-go/casefile/handoff"
@@ -138,8 +139,12 @@ func (rt *Runtime) Why(ctx context.Context, taskID, subject string) (casefile.Ex
 		return e, nil
 	}
 	e := casefile.Explanation{Subject: ranked.Path, Rank: ranked.Rank, Reason: ranked.Reason}
-	if ranked.Rank > 0 {
-		e.Reason = fmt.Sprintf("it ranks %d of %d, below those that are listed: %s", ranked.Rank, ranked.Of, ranked.Reason)
+	at := slices.IndexFunc(c.Exclusions, func(x evidence.Exclusion) bool { return slices.Contains(x.Examples, ranked.Path) })
+	switch {
+	case at >= 0 && !ranked.Excluded:
+		e.Reason = c.Exclusions[at].Reason
+	case ranked.Rank > 0:
+		e.Reason = fmt.Sprintf("the case file does not list it; it now ranks %d of %d: %s", ranked.Rank, ranked.Of, ranked.Reason)
 	}
 	return e, nil
 }
