@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/craik-sdk/craik-go/internal/memo"
 )
 
 const day = 24 * time.Hour
@@ -192,6 +194,7 @@ type Offer struct {
 // Gather asks all the sources at once, and returns their answers in the order
 // of the sources.
 func (r *Resolver) Gather(ctx context.Context, req GatherRequest) []Offer {
+	ctx = memo.Scope(ctx)
 	offers := make([]Offer, len(r.sources))
 	var group sync.WaitGroup
 	for i, source := range r.sources {

@@ -78,19 +78,20 @@ func (d *discovery) readable(name string) bool {
 // sift sorts the work tree's files, by their names alone, into those to rank and
 // those left out.
 func (s *Source) sift(ctx context.Context, d *discovery) error {
-	files, ignored, err := s.repo.listWithIgnored(ctx)
+	listing, err := git.List(ctx, s.repo.root)
 	if err != nil {
 		return err
 	}
-	for _, name := range ignored {
+	files := listing.Files
+	for _, name := range listing.Ignored {
 		d.out[name] = outIgnored
 	}
 	names := make([]string, 0, len(files))
 	for _, f := range files {
-		if f.repository {
-			d.out[f.path] = outSubmodule
+		if f.Repository {
+			d.out[f.Path] = outSubmodule
 		} else {
-			names = append(names, f.path)
+			names = append(names, f.Path)
 		}
 	}
 	marks, err := s.linguistMarks(ctx, names)

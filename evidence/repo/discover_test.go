@@ -222,9 +222,10 @@ func TestListingInOneWalkAgreesWithGit(t *testing.T) {
 		for _, name := range added {
 			w.Write(name, "x\n")
 		}
-		files, ignored, err := r.listWithIgnored(t.Context())
+		listing, err := git.List(t.Context(), r.root)
+		files, ignored := listing.Files, listing.Ignored
 		require.NoError(t, err)
-		want, err := r.listWorkTree(t.Context())
+		want, err := git.Files(t.Context(), r.root)
 		require.NoError(t, err)
 		assert.Equal(t, want, files, added)
 		assert.Equal(t, git.Fields([]byte(w.Git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))), ignored, added)

@@ -51,14 +51,14 @@ func (r *Repo) searchRenames(ctx context.Context, citations []citation) *renameS
 }
 
 func (search *renameSearch) prepare(ctx context.Context, r *Repo, citations []citation) error {
-	listed, err := r.listWorkTree(ctx)
+	listed, err := git.Files(ctx, r.root)
 	if err != nil {
 		return err
 	}
 	notCheckedOut := map[string]bool{}
 	for _, file := range listed {
-		if file.sparse || file.repository && !r.exists(file.path+"/.git") {
-			notCheckedOut[file.path] = true
+		if file.Sparse || file.Repository && !r.exists(file.Path+"/.git") {
+			notCheckedOut[file.Path] = true
 		}
 	}
 	for _, c := range citations {
@@ -99,10 +99,10 @@ func (search *renameSearch) prepare(ctx context.Context, r *Repo, citations []ci
 	}
 	for _, file := range listed {
 		switch {
-		case !inHead[file.path]:
-			search.newSince[file.path] = bases
-		case bases[""] && search.newSince[file.path] == nil:
-			search.newSince[file.path] = map[string]bool{}
+		case !inHead[file.Path]:
+			search.newSince[file.Path] = bases
+		case bases[""] && search.newSince[file.Path] == nil:
+			search.newSince[file.Path] = map[string]bool{}
 		}
 	}
 	return nil

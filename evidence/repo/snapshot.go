@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/craik-sdk/craik-go/internal/git"
 )
 
 // Snapshot is the content of a work tree at one moment. It can be stored as
@@ -64,26 +66,26 @@ func (m *manifest) record(ctx context.Context, r *Repo, prefix string) ([]fileVe
 	if err != nil {
 		return nil, err
 	}
-	listed, err := r.listWorkTree(ctx)
+	listed, err := git.Files(ctx, r.root)
 	if err != nil {
 		return nil, err
 	}
 	var names []string
 	var all []fileVersion
 	for _, file := range listed {
-		names = append(names, file.path)
-		if !file.repository {
+		names = append(names, file.Path)
+		if !file.Repository {
 			continue
 		}
-		if sub := r.nested(ctx, file.path); sub != nil {
-			files, err := m.record(ctx, sub, prefix+file.path+"/")
+		if sub := r.nested(ctx, file.Path); sub != nil {
+			files, err := m.record(ctx, sub, prefix+file.Path+"/")
 			if err != nil {
 				return nil, err
 			}
 			all = append(all, files...)
 		} else {
 			// Git does not look into the folder of a submodule that is not set up.
-			names = append(names, r.walkFiles(ctx, file.path, func(string) bool { return true })...)
+			names = append(names, r.walkFiles(ctx, file.Path, func(string) bool { return true })...)
 		}
 	}
 	slices.Sort(names)

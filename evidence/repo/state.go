@@ -130,15 +130,15 @@ func (r *Repo) dirty(ctx context.Context) (bool, error) {
 	if err != nil || len(out) > 0 {
 		return len(out) > 0, err
 	}
-	listed, err := r.listFiles(ctx, "--cached")
+	listed, err := git.Tracked(ctx, r.root)
 	if err != nil {
 		return false, err
 	}
 	for _, file := range listed {
-		if !file.repository {
+		if !file.Repository {
 			continue
 		}
-		if sub := r.nested(ctx, file.path); sub != nil {
+		if sub := r.nested(ctx, file.Path); sub != nil {
 			if dirty, err := sub.dirty(ctx); dirty || err != nil {
 				return dirty, err
 			}

@@ -15,6 +15,8 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/craik-sdk/craik-go/internal/git"
 )
 
 // wholeFileLimit is the size up to which a file is held in memory for hashing,
@@ -154,13 +156,13 @@ func (r *Repo) committed(ctx context.Context, commit string, paths []string) (bo
 	}
 	isAsked := func(name string) bool { return asked["."] || atOrBelow(name, func(p string) bool { return asked[p] }) }
 
-	listed, err := r.listWorkTree(ctx)
+	listed, err := git.Files(ctx, r.root)
 	if err != nil {
 		return false, err
 	}
 	for _, file := range listed {
-		if isAsked(file.path) {
-			names = append(names, file.path)
+		if isAsked(file.Path) {
+			names = append(names, file.Path)
 		}
 	}
 	slices.Sort(names)

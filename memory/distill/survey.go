@@ -85,17 +85,16 @@ type survey struct {
 }
 
 func (d *Distiller) survey(ctx context.Context) (*survey, error) {
-	// Git spends its time looking for untracked files, so asking it for
-	// particular names is no faster than asking for all. Repo.Files would also
-	// stat each one.
-	out, err := git.Run(ctx, d.repo.Root(), "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	listing, err := git.List(ctx, d.repo.Root())
 	if err != nil {
 		return nil, fmt.Errorf("look for instruction files: %w", err)
 	}
-	files := git.Fields(out)
-	slices.Sort(files)
+	files := make([]string, len(listing.Files))
+	for i, f := range listing.Files {
+		files[i] = f.Path
+	}
 	s := &survey{
-		root: d.repo.Root(), opts: d.opts, journal: d.ledger.Journal(), files: slices.Compact(files),
+		root: d.repo.Root(), opts: d.opts, journal: d.ledger.Journal(), files: files,
 		decisions: map[string][]*decision{}, read: map[string]*file{},
 	}
 	decisions, err := journal.List[decision](ctx, s.journal, journal.Filter{})

@@ -1,0 +1,101 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/craik-sdk/craik-go/internal/memo"
+)
+
+// File is a path that git knows of, whether or not it is on disk.
+type File struct {
+	Path string
+	// Repository marks a submodule, or an untracked repository inside this one.
+	Repository bool
+	// Sparse marks a file that git does not expect on disk.
+	Sparse bool
+}
+
+// Files returns a work tree's tracked and untracked files, each once, sorted.
+func Files(ctx context.Context, root string) ([]File, error) {
+	return listFiles(ctx, root, "--cached", "--others", "--exclude-standard")
+}
+
+// Listing is [Files], and what git ignores. A folder that is ignored whole ends in
+// a slash.
+type Listing struct {
+	Files   []File
+	Ignored []string
+}
+
+// List returns a work tree's listing, which callers within one [memo.Scope] share.
+func List(ctx context.Context, root string) (Listing, error) {
+	type listingOf string
+	return memo.Once(ctx, listingOf(root), func() (l Listing, err error) {
+		l.Files, l.Ignored, err = list(ctx, root)
+		return l, err
+	})
+}
+
+// maxPathspecs is how many bytes of paths may go on git's command line.
+const maxPathspecs = 4000
+
+// Git has no one command for both parts, and each would walk the tree. So one walk
+// finds what is not tracked, and the two look only there.
+func list(ctx context.Context, root string) (files []File, ignored []string, err error) {
+	var g errgroup.Group
+	g.Go(func() (err error) {
+		files, err = Tracked(ctx, root)
+		return err
+	})
+	// Only --killed shows a folder that stands where a tracked file was.
+	strays, err := Run(ctx, root, "ls-files", "-z", "--others", "--killed", "--directory")
+	if err := cmp.Or(err, g.Wait()); err != nil || len(strays) == 0 {
+		return files, nil, err
+	}
+	where := []string{"--others", "--exclude-standard", "--"}
+	if len(strays) <= maxPathspecs {
+		where = append(where, Fields(strays)...)
+	}
+	g.Go(func() error {
+		out, err := Run(ctx, root, append([]string{"ls-files", "-z", "--ignored", "--directory"}, where...)...)
+		ignored = Fields(out)
+		return err
+	})
+	untracked, err := listFiles(ctx, root, where...)
+	return sortFiles(append(files, untracked...)), ignored, cmp.Or(err, g.Wait())
+}
+
+// listFiles returns each path once, sorted.
+func listFiles(ctx context.Context, root string, which ...string) ([]File, error) {
+	out, err := Run(ctx, root, append([]string{"ls-files", "-z", "-t", "--stage"}, which...)...)
+	if err != nil {
+		return nil, err
+	}
+	var files []File
+	for _, record := range Fields(out) {
+		var file File
+		if tag, rest, _ := strings.Cut(record, " "); tag == "?" {
+			file.Path, file.Repository = strings.CutSuffix(rest, "/")
+		} else {
+			_, file.Path, _ = strings.Cut(rest, "\t")
+			file.Repository, file.Sparse = strings.HasPrefix(rest, "160000"), tag == "S"
+		}
+		files = append(files, file)
+	}
+	return sortFiles(files), nil
+}
+
+func sortFiles(files []File) []File {
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path })
+}
+
+// Tracked is [Files] without the untracked ones.
+func Tracked(ctx context.Context, root string) ([]File, error) {
+	return listFiles(ctx, root, "--cached")
+}
