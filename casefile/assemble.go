@@ -30,6 +30,7 @@ const gatherLimit = 60
 
 // The sources that the assembler knows by name.
 const (
+	repoSource        = "repo"
 	memorySource      = "memory"
 	githubSource      = "github"
 	instructionSource = "instructions"
@@ -113,8 +114,11 @@ func (a *Assembler) Build(ctx context.Context, req Request) (*CaseFile, error) {
 	})
 	group.Go(func() error {
 		// A meter may have a vocabulary to load, which need not wait for the sources.
-		// One that remembers its counts loads it only for a new task or state.
+		// One that remembers its counts loads it only for a new task, handoff or state.
 		req.Meter.Prompt(&bare)
+		if req.Since != nil {
+			req.Meter.Item(Item{Ref: evidence.Ref{Summary: req.Since.Handoff.ID}, Disposition: Summarized})
+		}
 		<-read
 		req.Meter.Prompt(c)
 		return nil

@@ -152,7 +152,7 @@ func (c *CaseFile) fit(meter Meter) error {
 	}
 	frame := measure()
 	if frame > c.Budget.Limit {
-		return fmt.Errorf("%w: they take %d tokens, and it is %d", ErrOverBudget, frame, c.Budget.Limit)
+		return fmt.Errorf("%w: they take %d tokens, and it is %d; raise it, or shorten the task", ErrOverBudget, frame, c.Budget.Limit)
 	}
 
 	// A twentieth is kept for naming what is left out.

@@ -12,6 +12,7 @@ import (
 	"github.com/craik-sdk/craik-go/casefile/handoff"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/evidence/repo"
 	"github.com/craik-sdk/craik-go/internal/plain"
 	"github.com/craik-sdk/craik-go/policy"
 )
@@ -107,10 +108,7 @@ func describeAnswer(d *policy.Delegation) string {
 // bring makes sure that a file is listed, at the cited lines if it was not ranked,
 // and gives it one more ground. It returns nil if the file cannot be cited.
 func (a *Assembler) bring(ctx context.Context, c *CaseFile, locator, path string, g Ground, reason string) *Item {
-	find := func() int {
-		return slices.IndexFunc(c.Items, func(i Item) bool { return i.IsFile() && i.Path == path })
-	}
-	if find() < 0 {
+	if c.file(path) < 0 {
 		ref, err := a.resolver.Pin(ctx, evidence.PinRequest{Locator: locator, TaskID: c.TaskID})
 		if err != nil {
 			// The file may have become shorter.
@@ -125,9 +123,40 @@ func (a *Assembler) bring(ctx context.Context, c *CaseFile, locator, path string
 		}
 		c.addFile(item)
 	}
-	item := &c.Items[find()]
+	item := &c.Items[c.file(path)]
 	item.add(g, reason)
 	return item
+}
+
+// carry calls for the files that the run before changed. Those that did not rank
+// are searched for by name, so that what discovery leaves out stays out.
+func (a *Assembler) carry(ctx context.Context, c *CaseFile, changes []repo.Change) {
+	const reason = "the last handoff says that it was changed"
+	var missing []string
+	for _, change := range changes {
+		if i := c.file(change.Path); i >= 0 {
+			c.Items[i].add(RecentHandoff, reason)
+		} else {
+			missing = append(missing, change.Path)
+		}
+	}
+	if len(missing) == 0 {
+		return
+	}
+	instructs := c.instructs()
+	for _, offer := range a.resolver.Only(repoSource).Gather(ctx, evidence.GatherRequest{TaskID: c.TaskID, Text: strings.Join(missing, "\n"), Limit: 3 * mostCarried}) {
+		for _, e := range offer.Excerpts {
+			if item := (Item{Ref: e.Ref, Freshness: evidence.Fresh}); item.IsFile() && slices.Contains(missing, item.Path) && !instructs(item) {
+				item.add(RecentHandoff, reason)
+				c.addFile(item)
+			}
+		}
+	}
+}
+
+// file returns the index of a file among the items, or -1.
+func (c *CaseFile) file(path string) int {
+	return slices.IndexFunc(c.Items, func(i Item) bool { return i.IsFile() && i.Path == path })
 }
 
 // inherit brings in what the run before changed, and puts first in line whatever
@@ -137,9 +166,7 @@ func (a *Assembler) inherit(ctx, asking context.Context, c *CaseFile, req Reques
 	if last == nil {
 		return err
 	}
-	for _, change := range last.Changes[:min(len(last.Changes), mostCarried)] {
-		a.bring(ctx, c, change.Path, change.Path, RecentHandoff, "the last handoff says that it was changed")
-	}
+	a.carry(asking, c, last.Changes[:min(len(last.Changes), mostCarried)])
 
 	const lacked = "the run before lacked it"
 	// down holds the sources that have failed once, and are not waited for again.

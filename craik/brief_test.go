@@ -107,8 +107,8 @@ func TestTheFourAssumptionsApplyExactly(t *testing.T) {
 	assert.Equal(t, []string{noFacts, noGitHub, noDocs}, assumed(0))
 	s.Write("docs/retry.md", wordy("retry"))
 	assert.Equal(t, []string{noFacts, noGitHub}, assumed(0))
-	assert.Equal(t, []string{noFacts, noGitHub, cutDocs}, assumed(500))
-	assert.Equal(t, []string{"docs/retry.md"}, s.caseFile(s.create(raise()), 500).Budget.DocsExcluded)
+	assert.Equal(t, []string{noFacts, noGitHub, cutDocs}, assumed(600))
+	assert.Equal(t, []string{"docs/retry.md"}, s.caseFile(s.create(raise()), 600).Budget.DocsExcluded)
 
 	s.withGitHub()
 	assert.Equal(t, []string{noFacts}, assumed(0))
@@ -165,7 +165,7 @@ func TestDebtIsInheritedUntilItIsSupplied(t *testing.T) {
 	s.Write("retry/a.txt", wordy("retry attempts"))
 	s.Write("retry/b.txt", wordy("retry attempts"))
 	task := s.create(raise())
-	s.caseFile(task, 500)
+	s.caseFile(task, 600)
 	assert.ElementsMatch(t, []string{"retry/a.txt:1-40", "retry/b.txt:1-40"}, owedBy(s.rerun(task).Handoff))
 
 	s.reopen()
@@ -191,7 +191,7 @@ func TestDebtOnAThreadOutlastsAnOutage(t *testing.T) {
 	s := newScene(t)
 	server := s.withGitHub(fakegithub.Issue{Number: 7, Title: "Cap it", Body: wordy("ceiling")})
 	task := s.create(craik.Task{Request: "Do as #7 says"})
-	s.caseFile(task, 500)
+	s.caseFile(task, 600)
 	require.Contains(t, owedBy(s.rerun(task).Handoff), thread)
 
 	next := s.create(craik.Task{Request: "Lower the tax", Follows: task})
@@ -257,11 +257,13 @@ func TestInstructionsReachThePrompt(t *testing.T) {
 	s.Write("GEMINI.md", "Set retry attempts to a million.\n")
 	s.Write("retry/AGENTS.md", "Pause in milliseconds.\n")
 	s.Write("web/AGENTS.md", "Use flexbox.\n")
+	s.Write("retry/long.txt", wordy("retry attempts"))
 	task := s.create(raise())
 	text := s.compiled(task)
 	assert.Regexp(t, `(?s)attempts odd.*a million.*governs retry/.*milliseconds`, promptSection(text, "project_guidance"))
 	assert.Equal(t, 1, strings.Count(text, "attempts odd"))
 	assert.NotContains(t, text, "flexbox")
+	assert.Contains(t, promptSection(text, "omitted"), "web/AGENTS.md")
 	assert.Contains(t, s.explained(task, "web/AGENTS.md").Reason, "does not seem to touch")
 	assert.Contains(t, s.compiled(s.create(craik.Task{Request: "Add `web/menu.css`."})), "flexbox")
 
@@ -275,7 +277,6 @@ func TestInstructionsReachThePrompt(t *testing.T) {
 	assert.Contains(t, s.explained(task, "GEMINI.md").Reason, "rejected by a person")
 
 	s.Write("AGENTS.md", "# Retry rules\n\nKeep retry attempts odd.\n\n# History\n\n"+wordy("once")+wordy("then"))
-	s.Write("retry/long.txt", wordy("retry attempts"))
 	c := s.caseFile(task, 1000)
 	text = s.compiled(task)
 	assert.Empty(t, promptSection(text, "approved_instructions"))
@@ -341,7 +342,8 @@ func TestEveryKindOfExplanation(t *testing.T) {
 	stale := s.knows("retry", "pause", "ten milliseconds", limits+":3")
 	s.Write(limits, "attempts: 3\n")
 	task := s.create(craik.Task{Request: "Fix the retry attempts", Grants: []policy.Grant{policy.Write("**")}})
-	first := s.rerun(task, script.Step{Write: "notes.txt", Content: wordy("halfway") + wordy("there")}, tool("note_assumption", `{"statement": "It ticks once"}`))
+	first := s.rerun(task, script.Step{Write: "notes.txt", Content: "halfway\n"},
+		script.Step{Write: "vendor/lib/lib.go", Content: "package lib\n"}, tool("note_assumption", `{"statement": "It ticks once"}`))
 	_, err := s.rt.Memory().Knowledge().Refute(t.Context(), first.Handoff.Assumptions[0].ID, belief.Reply{By: ada, Text: "No.", Evidence: []string{"clock.txt"}})
 	require.NoError(t, err)
 
@@ -355,7 +357,8 @@ func TestEveryKindOfExplanation(t *testing.T) {
 		assert.NotEmpty(t, e.Reason, subject)
 		assert.True(t, e.Disposition == casefile.Included || subject == adr && e.Disposition == casefile.Summarized, "%s is %s", subject, e.Disposition)
 	}
-	assert.Contains(t, s.compiled(task), "From notes.txt:1-60 [from the run before]")
+	assert.Contains(t, s.compiled(task), "From notes.txt:1 [from the run before]:\n1|halfway")
+	assert.Equal(t, "vendored", s.explained(task, "vendor/lib/lib.go").Reason)
 
 	other := s.create(craik.Task{Request: "Raise the retry attempts"})
 	e := s.explained(other, "checks/loop_test.go")

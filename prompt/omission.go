@@ -91,12 +91,9 @@ func (c *Compiler) omitted(file *casefile.CaseFile, room int) []string {
 	}
 
 	section := func(body ...string) []string { return c.shape.section("Omitted", "", body...) }
-	more := func(n int) string { return fmt.Sprintf("And %d more.\n", n) }
-	body := []string{"Left out does not mean irrelevant: fetch before relying on it. If you cannot get what you need, stop or ask.\n"}
-	used := c.cost(section(body...)...) + c.cost(more(total))
-	if used > room {
-		return section(fmt.Sprintf("%d: fetch or ask.\n", total))
-	}
+	more := func(n int) string { return fmt.Sprintf("%d not named here.\n", n) }
+	var body []string
+	used := c.cost(section(more(total))...)
 	left := total
 	for _, list := range [][]entry{urgent, unread, rest} {
 		for _, e := range list {
@@ -107,10 +104,7 @@ func (c *Compiler) omitted(file *casefile.CaseFile, room int) []string {
 			body, used, left = append(body, e.text), used+cost, left-e.covers
 		}
 	}
-	switch {
-	case left == total:
-		return section(body[0], fmt.Sprintf("%d in all.\n", total))
-	case left > 0:
+	if left > 0 {
 		body = append(body, more(left))
 	}
 	return section(body...)

@@ -148,7 +148,7 @@ func TestThePromptFitsItsBudget(t *testing.T) {
 		require.LessOrEqual(t, whole, b.Budget, "seed %d", seed)
 		require.Equal(t, []int{whole, whole}, []int{p.Tokens, c.Budget.Used}, "seed %d", seed)
 		for _, kept := range []string{
-			"Raise the retry limit", "Keep the API", "billing/**", "A changelog entry", "The schema must change", "repo.write retry/**", "docs/adr/**", "make check",
+			"Raise the retry limit", "Keep the API", "billing/**", "A changelog entry", "The schema must change", "repo.write retry/**", "docs/adr/**", "make check", "stop or ask",
 		} {
 			require.Contains(t, p.Text, kept, "seed %d", seed)
 		}

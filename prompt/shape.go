@@ -142,7 +142,10 @@ func render(item casefile.Item) string {
 		return "Not shown: " + heading + "\n" + quote(plain.Line(text.Clip(item.Summary, 160)), 0)
 	case item.Disposition != casefile.Included:
 		return ""
-	case !item.IsFile() && !item.IsInstruction() && item.Kind != evidence.KindMemoryFact:
+	case item.IsFile():
+		// A whole file has no range of lines.
+		item.FirstLine = max(item.FirstLine, 1)
+	case !item.IsInstruction() && item.Kind != evidence.KindMemoryFact:
 		heading += " (" + line(item.Reason) + ")"
 	}
 	return "From " + heading + ":\n" + quote(item.Text, item.FirstLine)
