@@ -40,8 +40,9 @@ func (s *shared) on(ctx context.Context, r *repo.Repo) (*Runtime, error) {
 		Progress: func(done, total int) { s.tell(runner.EventStep, fmt.Sprintf("Indexed %d of %d files", done, total)) },
 	})
 	rt.distiller = distill.New(r, s.ledger, &distill.Options{PolicyDocs: set.PolicyDocs, Secrets: set.Secrets})
+	resolver := evidence.NewResolver(&evidence.ResolverOptions{Now: s.opts.Now, ShelfLives: set.Memory.ShelfLife})
 	sources := []evidence.Source{
-		rt.files, rt.distiller, handoff.NewSource(s.journal), commandSource{rt},
+		rt.files, rt.distiller, handoff.NewSource(s.journal, resolver.Expired), commandSource{rt},
 		web.New(&web.Options{Allow: rt.allowURL, Registries: s.opts.Registries}),
 	}
 	if s.opts.GitHub != nil {
@@ -60,8 +61,7 @@ func (s *shared) on(ctx context.Context, r *repo.Repo) (*Runtime, error) {
 			sources = append(sources, source)
 		}
 	}
-	resolver := evidence.NewResolver(&evidence.ResolverOptions{Now: s.opts.Now, ShelfLives: set.Memory.ShelfLife}, sources...)
-	rt.memory = memory.New(s.opts.Facts, s.ledger, resolver.With(s.opts.Sources...), &memory.Options{
+	rt.memory = memory.New(s.opts.Facts, s.ledger, resolver.With(sources...).With(s.opts.Sources...), &memory.Options{
 		TwoPeople: set.Memory.TwoPeople, ManyValued: set.Memory.ManyValued, Classes: set.classes(), OnDefaultBranch: r.OnDefaultBranch,
 	})
 	return rt, nil

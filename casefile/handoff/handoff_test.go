@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,10 +26,10 @@ import (
 func saying(s string) *handoff.Handoff {
 	list, open := []string{s}, belief.Item{Status: belief.Open}
 	return &handoff.Handoff{
-		Request: s, Status: runner.Failed, Summary: s, Diagnostics: list, Rationale: s, UsedFacts: list, NextSteps: list,
+		Tree: "t", Request: s, Status: runner.Failed, Summary: s, Diagnostics: list, Rationale: s, UsedFacts: list, NextSteps: list,
 		Runner:     handoff.Runner{Metadata: runner.Metadata{Info: runner.Info{ID: s, Version: s}}},
 		Changes:    []repo.Change{{Path: s}},
-		Validation: handoff.Validation{Verdict: handoff.Failed, Results: []evidence.Attestation{{Command: s}}},
+		Validation: handoff.Validation{Verdict: handoff.Failed, Results: []evidence.Attestation{{Command: s, Basis: evidence.RuntimeObserved, Tree: "t", OutputTail: s}}},
 		Findings:   []evidence.Finding{{Severity: evidence.Blocking, Kind: evidence.FindingKind(s), Message: s, Remedy: s}},
 		Standing: belief.Standing{
 			Assumptions: []*belief.Assumption{{Statement: s}}, Unknowns: []*belief.Unknown{{Item: open, Question: s}},
@@ -53,6 +54,7 @@ func TestAnAgentsTextAddsNoMarkup(t *testing.T) {
 		return regexp.MustCompile(`<[^>]*>`).FindAllString(html.String(), -1)
 	}
 	want := tags(saying("hello"))
+	assert.Contains(t, saying("hello").Markdown(), "The end of the output of `hello`:\n\n```text\nhello\n")
 	for _, s := range []string{
 		"ok\n\n# Handoff: completed\n\n- Validation: **passed**", "# Title", "<img src=x>", "<!--", "![x](y)", "[x]: y", "[x] done", "```", "`a` ``",
 		"~~~", "---", "1. one", "> quote", "a\n===", "a | b\n-|-", "_a_ ~~b~~", "back\\", "    code", "a\r# b", "\x1b[2J",
@@ -72,7 +74,8 @@ func TestLaterTasksAreToldOfHandoffs(t *testing.T) {
 			Summary: "Done.\nEnded as: completed, validation passed",
 		}))
 	}
-	source := handoff.NewSource(j)
+	now := time.Now()
+	source := handoff.NewSource(j, evidence.NewResolver(&evidence.ResolverOptions{Now: func() time.Time { return now }}).Expired)
 	gather := func(req evidence.GatherRequest) (locators []string) {
 		found, err := source.Gather(t.Context(), req)
 		require.NoError(t, err)
@@ -85,6 +88,8 @@ func TestLaterTasksAreToldOfHandoffs(t *testing.T) {
 	assert.Equal(t, []string{"handoff:new"}, gather(evidence.GatherRequest{Text: "Log retry attempts"}))
 	assert.Equal(t, []string{"handoff:tax", "handoff:new"}, gather(evidence.GatherRequest{Follows: []string{"tax"}, Text: "Log retry attempts"}))
 	assert.Empty(t, gather(evidence.GatherRequest{Text: "Paint the shed"}))
+	now = now.AddDate(0, 2, 0)
+	assert.Equal(t, []string{"handoff:tax"}, gather(evidence.GatherRequest{Follows: []string{"tax"}, Text: "Log retry attempts"}), "only a task's own outlasts the shelf life")
 	_, err := source.Pin(t.Context(), evidence.PinRequest{Locator: "handoff:none"})
 	assert.ErrorIs(t, err, evidence.ErrUnresolved)
 }

@@ -42,6 +42,11 @@ func (h *Handoff) Markdown() string {
 	}
 	b.list("Changed files", changes)
 	b.list("Checks", each(h.Validation.Results, func(a evidence.Attestation) string { return code(a.Command) + ": " + Describe(a, h.Tree) }))
+	for _, a := range h.Validation.Results {
+		if a.Holds(h.Tree) && !a.Passed && a.OutputTail != "" {
+			b.WriteString("The end of the output of " + code(a.Command) + ":\n\n" + plain.Block("text", a.OutputTail) + "\n")
+		}
+	}
 	b.list("Proposed for memory", each(h.Proposals, func(p Proposal) string {
 		return fmt.Sprintf("%s (%s, %s) %s", md(p.String()), code(p.ID), p.State, strings.Join(each(p.Evidence, code), " "))
 	}))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/craik-sdk/craik-go/belief"
 	"github.com/craik-sdk/craik-go/evidence"
@@ -24,10 +25,16 @@ const (
 
 // NewSource returns the evidence source of a journal's handoffs, whose locators
 // are "handoff:ID". It gathers the last handoff of a task and of those that it
-// follows, and then recent ones of tasks with similar words.
-func NewSource(j *journal.Journal) evidence.Source { return source{j} }
+// follows, and then those of tasks with similar words, unless they have expired.
+// expired is usually [evidence.Resolver.Expired].
+func NewSource(j *journal.Journal, expired func(evidence.Kind, time.Time) bool) evidence.Source {
+	return source{j, expired}
+}
 
-type source struct{ journal *journal.Journal }
+type source struct {
+	journal *journal.Journal
+	expired func(evidence.Kind, time.Time) bool
+}
 
 func (source) Describe() evidence.SourceInfo {
 	return evidence.SourceInfo{Name: "handoffs", Schemes: []string{"handoff"}}
@@ -48,7 +55,9 @@ func (s source) Gather(ctx context.Context, req evidence.GatherRequest) (found e
 	}
 	related, err := Related(ctx, s.journal, req.Text, own...)
 	for _, h := range related {
-		offer(h, "a recent handoff of a similar task")
+		if !s.expired(evidence.KindHandoff, h.CreatedAt) {
+			offer(h, "a recent handoff of a similar task")
+		}
 	}
 	return found, err
 }
