@@ -9,6 +9,7 @@ package casefile
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -121,12 +122,22 @@ type Explanation struct {
 	Reason      string       `json:"reason"`
 }
 
+var lineRange = regexp.MustCompile(`:\d+(-\d+)?$`)
+
 // Explain answers for an item, named by its path, locator or ID. It reports false
 // for anything else, for which [repo.Source.Explain] has the answer.
 func (c *CaseFile) Explain(subject string) (Explanation, bool) {
 	var e Explanation
+	items := slices.Concat(c.Items, c.Instructions)
+	has := func(name string) bool {
+		return slices.ContainsFunc(items, func(i Item) bool { return i.Locator == name || i.Path == name })
+	}
+	// Other lines of a listed file get that file's answer.
+	if file := strings.TrimPrefix(lineRange.ReplaceAllString(subject, ""), "instruction:"); !has(subject) && has(file) {
+		subject = file
+	}
 	parts, lacking := 0, 0
-	for i, item := range slices.Concat(c.Items, c.Instructions) {
+	for i, item := range items {
 		_, id, _ := strings.Cut(item.Locator, ":")
 		if subject == "" || subject != item.Path && subject != item.Locator && subject != item.ID && (subject != id || item.Path != "") {
 			continue

@@ -19,7 +19,7 @@ func exit(why string, a *assessment, h *handoff.Handoff) *handoff.Exit {
 	for _, r := range a.Results {
 		e.Checked = union(e.Checked, []string{r.Command + ": " + handoff.Describe(r, a.Tree)})
 	}
-	e.Checked = append(e.Checked, fmt.Sprintf("the work tree against the grants: %d changed files", len(a.Changes)))
+	e.Checked = append(e.Checked, fmt.Sprintf("the work tree against the grants (files changed: %d)", len(a.Changes)))
 	for _, d := range h.Debt {
 		if d.Risk == handoff.HighRisk && !strings.HasPrefix(d.Item, "knowledge:") {
 			e.MissingContext = append(e.MissingContext, d.Item)
@@ -27,6 +27,9 @@ func exit(why string, a *assessment, h *handoff.Handoff) *handoff.Exit {
 	}
 
 	doubted, next := a.Ungranted(), ""
+	if strings.Contains(a.Stopped, policy.ErrExhausted.Error()) {
+		next = "A task's budgets do not grow: create one with larger budgets that follows " + h.TaskID + "."
+	}
 	for _, f := range a.blocking() {
 		e.Unsafe, doubted, next = append(e.Unsafe, f.Message), append(doubted, f.Evidence...), cmp.Or(next, f.Message+" "+f.Remedy)
 	}
@@ -64,6 +67,6 @@ func exit(why string, a *assessment, h *handoff.Handoff) *handoff.Exit {
 	if h.Status == runner.Partial && a.Stopped != "" {
 		next = cmp.Or(next, "Resume the run.")
 	}
-	e.Next = cmp.Or(next, "Remove the cause, then run the task again.")
+	e.Next = cmp.Or(next, "Deal with what stopped it, then run the task again.")
 	return e
 }

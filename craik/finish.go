@@ -108,6 +108,10 @@ func (s *session) finish(a *assessment, end Ending) (_ *Outcome, err error) {
 		CaseFileID: s.run.CaseFileID, PromptID: s.run.PromptID, Tree: a.Tree, Findings: a.findings,
 		Validation: handoff.Validation{Verdict: handoff.Judge(a.Commands, a.Results, a.Tree), Results: a.Results},
 	}
+	// A report that comes with a runner's failure, such as a refused key, is not the agent's.
+	if stop := s.run.Stop; stop != nil && stop.Status == runner.Failed && h.Reported == runner.Failed {
+		h.Reported = ""
+	}
 	if err := errors.Join(s.learn(ctx, a, h), s.describe(ctx, a, h)); err != nil {
 		return nil, err
 	}

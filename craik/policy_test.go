@@ -99,6 +99,7 @@ func TestExhaustionEndsTheRunWithAHandoff(t *testing.T) {
 			out := s.run(task, c.agent)
 			assert.Equal(t, runner.Blocked, out.Status)
 			assert.Contains(t, out.Handoff.Exit.Why, string(resource))
+			assert.Contains(t, out.Handoff.Exit.Next, "larger budgets")
 			assert.Empty(t, out.Handoff.Changes)
 			if balance := out.Handoff.Budgets[0]; resource == policy.SpendUSD {
 				assert.InDelta(t, 1, *balance.Used, 1e-9)

@@ -149,7 +149,10 @@ func TestChoosingARunner(t *testing.T) {
 	for _, agent := range []adapterFunc{boaster, boaster, boaster, worker} {
 		s.run(task, agent)
 	}
+	_, err := s.rt.Run(t.Context(), task, adapterFunc{"worker", func(context.Context, *runner.Request) (*runner.Result, error) { return nil, runner.ErrAuth }})
+	require.ErrorIs(t, err, runner.ErrAuth)
 	id, why = choose("Fix the retries")
+	assert.Contains(t, why, "worker: 1 of 1 runs attested", "a refused key says nothing of the agent")
 	assert.Equal(t, "worker", id)
 	assert.Contains(t, why, "boaster: 0 of 3 runs attested")
 	id, _ = choose("Update the README")

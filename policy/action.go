@@ -6,7 +6,12 @@
 // its own agent loop needs only the gate.
 package policy
 
-import "github.com/craik-sdk/craik-go/policy/receipt"
+import (
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
 
 // Capability is a kind of authority. Any name other than the constants is the
 // name of a tool, which needs a grant of its own.
@@ -26,6 +31,16 @@ const (
 	ReviewApprove        Capability = "review.approve"
 	ContradictionResolve Capability = "contradiction.resolve"
 )
+
+var builtIn = []Capability{
+	RepoRead, RepoWrite, ShellExecute, NetworkAccess, GitMutate, GitHubWrite, MemoryRead, MemoryPropose, MemoryWrite, ReviewApprove, ContradictionResolve,
+}
+
+// misspelt reports a name that starts as a built-in capability does, and is none.
+func (c Capability) misspelt() bool {
+	area, _, _ := strings.Cut(string(c), ".")
+	return !slices.Contains(builtIn, c) && slices.ContainsFunc(builtIn, func(known Capability) bool { return strings.HasPrefix(string(known), area+".") })
+}
 
 // Action is something that an agent wants to do.
 type Action struct {

@@ -162,6 +162,8 @@ func TestWatchEndsAnAgentThatMakesNoCalls(t *testing.T) {
 			select {
 			case <-work.Done():
 			case <-time.After(atMost):
+				synctest.Wait()
+				assert.Equal(t, "seconds: 45 of 60 used", s.balance(), "a host that died now would have paid")
 			}
 			return time.Since(start), context.Cause(work)
 		}

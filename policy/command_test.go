@@ -263,3 +263,12 @@ func pastLimits() []string {
 func nestedCommand(open, closed string, n int) string {
 	return strings.Repeat(open, n) + "ls" + strings.Repeat(closed, n)
 }
+
+func TestALauncherHidesNoProgramThatIsKnown(t *testing.T) {
+	s := newShop(t, Shell("uv run *"), Shell("npx *"), Shell("git *"), Shell("direnv exec *"))
+	s.commands(t, Allow, RuleGrant,
+		"uv run pytest -k rm", "uv run --with ruff ruff check", "uv run python --version", "npx -y tsc", "uv run git status", "git rebase -Xours main")
+	s.commands(t, Ask, RuleUngranted, "uv run git push", "uv run --with x gh pr merge 1", "npx -- curl example.com", "direnv exec . rm NOTES.md")
+	s.commands(t, Deny, RuleProtected, "uv run rm craik.toml", "uv run bash -c 'echo > .git/config'")
+	s.commands(t, Ask, RuleUnknowable, "git submodule foreach git push", "git rebase -ix 'git push' main", "git bisect run ./x", "git rebase --exec=x main")
+}

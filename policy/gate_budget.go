@@ -81,6 +81,32 @@ func (g *Gate) charge(ctx context.Context, change func(*Account) error) error {
 
 func overBudget(err error) string { return fmt.Sprintf("The run ends here (%v).", err) }
 
+// keepTime stores the time used while the agent is silent, so that a host's death
+// gives back at most a second, or a hundredth of what was left.
+func (g *Gate) keepTime(work context.Context, left float64) (stop func() bool) {
+	ticking, cancel := context.WithCancel(work)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		tick := time.NewTicker(time.Duration(max(1, left/100) * float64(time.Second)))
+		defer tick.Stop()
+		for {
+			select {
+			case <-ticking.Done():
+				return
+			case <-tick.C:
+				// The next charge counts whatever this one fails to.
+				_ = g.Take(context.WithoutCancel(work), nil)
+			}
+		}
+	}()
+	return func() bool {
+		cancel()
+		<-ended
+		return true
+	}
+}
+
 // Watch returns a context for the agent's work. It ends, with [Gate.Err] as its
 // cause, when the gate stops or the task's time runs out. Call done when the
 // work is over: it counts the time since the last decision.
@@ -96,7 +122,7 @@ func (g *Gate) Watch(ctx context.Context) (work context.Context, done func() err
 	if limit, limited := g.envelope.Budgets[Seconds]; limited {
 		timeUp := func() { g.stop(fmt.Errorf("%w: %s: all %g used", ErrExhausted, Seconds, limit)) }
 		if left := min(limit-account.Used[Seconds], 1e9); left > 0 {
-			release = append(release, time.AfterFunc(time.Duration(left*float64(time.Second)), timeUp).Stop)
+			release = append(release, time.AfterFunc(time.Duration(left*float64(time.Second)), timeUp).Stop, g.keepTime(work, left))
 		} else {
 			timeUp()
 		}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"strings"
 	"time"
@@ -53,6 +54,8 @@ func (g *Grant) checkTarget() error {
 	switch {
 	case g.Capability == "":
 		return errors.New("it names no capability")
+	case g.Capability.misspelt():
+		return fmt.Errorf("there is no capability %q: use a tool's name or one of %v", g.Capability, builtIn)
 	case g.Target == "":
 		return errors.New(`it has no target: use "*" for every one`)
 	case g.Capability == ShellExecute:

@@ -91,7 +91,7 @@ func (c *Compiler) omitted(file *casefile.CaseFile, room int) []string {
 	}
 
 	section := func(body ...string) []string { return c.shape.section("Omitted", "", body...) }
-	more := func(n int) string { return fmt.Sprintf("%d not named here.\n", n) }
+	more := func(n int) string { return fmt.Sprintf("Other items: %d.\n", n) }
 	var body []string
 	used := c.cost(section(more(total))...)
 	left := total

@@ -74,7 +74,9 @@ type Info struct {
 	// Adapter names the code that drives it.
 	Adapter string `json:"adapter"`
 	// Version is the agent program's, where there is one.
-	Version  string    `json:"version,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Model is the one that the host chose, if it chose any.
+	Model    string    `json:"model,omitempty"`
 	Mode     Mode      `json:"mode"`
 	Features []Feature `json:"capabilities"`
 }

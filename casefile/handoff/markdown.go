@@ -131,9 +131,16 @@ func Describe(a evidence.Attestation, tree string) string {
 // String names the runner, its mode and trust, and what it cost.
 func (r Runner) String() string {
 	s := fmt.Sprintf("%s (%s, trust %s)", strings.TrimSpace(r.ID+" "+r.Version), r.Mode, r.Trust)
-	switch {
-	case r.Mode != runner.ModeLive:
+	if r.Mode != runner.ModeLive {
 		return s
+	}
+	for _, d := range r.Details {
+		if d.Name == "sandbox" {
+			s += ", sandbox " + d.Value
+		}
+	}
+	s += fmt.Sprintf(", %d tokens in and %d out", r.Usage.InputTokens, r.Usage.OutputTokens)
+	switch {
 	case r.Usage.CostUSD == nil:
 		return s + ", cost unknown"
 	case r.CostEstimated:

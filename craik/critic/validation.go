@@ -9,6 +9,9 @@ import (
 	"github.com/craik-sdk/craik-go/runner"
 )
 
+// notFound is a shell's exit status for a missing program.
+const notFound = 127
+
 func checkValidation(run *Run, found *findings) {
 	if len(run.Commands) == 0 {
 		found.add(evidence.MissingValidation, evidence.Warning, "The work is not validated: the task has no validation command.",
@@ -24,8 +27,11 @@ func checkValidation(run *Run, found *findings) {
 		case latest == nil:
 			found.add(evidence.MissingValidation, severity, fmt.Sprintf("Craik has no result for %q.", command), "Resume the run, or run the task again.", run.ID)
 		case !latest.Passed:
-			found.add(evidence.FailedValidation, severity, fmt.Sprintf("%q %s.", command, handoff.Describe(*latest, run.Tree)),
-				"Make it pass without weakening it.", latest.ReceiptID)
+			remedy := "Make it pass without weakening it."
+			if latest.ExitCode != nil && *latest.ExitCode == notFound {
+				remedy = "A program that it needs was not found: have it installed, or correct the command."
+			}
+			found.add(evidence.FailedValidation, severity, fmt.Sprintf("%q %s.", command, handoff.Describe(*latest, run.Tree)), remedy, latest.ReceiptID)
 			if claimsSuccess(run, command) {
 				found.add(evidence.UnsupportedClaim, evidence.Blocking, fmt.Sprintf("The agent reports success, but %q does not pass.", command),
 					"Do not rely on the agent's account.", latest.ReceiptID)

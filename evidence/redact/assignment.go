@@ -144,12 +144,17 @@ func (sc *scanner) assignment(start, end int) (a assignment, ok bool) {
 	case op[0] == ',' && inQuotes, op[0] == '(' && i == end && setter(sc.text[start:end]):
 		i++
 		a.syntax = inCall
-	case flag && i > end && !inQuotes:
+	case (flag || sc.follows(start, "ENV ", "config set ", "configure set ", "setenv ")) && i > end && !inQuotes:
 	default:
 		return a, false
 	}
 	a.value = sc.skip(i, blank)
 	return a, true
+}
+
+// follows reports whether one of some words ends at i.
+func (sc *scanner) follows(i int, words ...string) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return strings.HasSuffix(sc.text[:i], w) })
 }
 
 // lineNumbers reports whether "12-40" or "12:" starts at i.

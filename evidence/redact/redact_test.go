@@ -86,6 +86,7 @@ var anyValue = []string{
 	`const apiKey: string = '%s';`, `var password string = "%s"`, `secret := []byte("%s")`, `:password => '%s'`,
 	`os.environ["API_KEY"] = "%s"`, `char password[] = "%s";`, `{\"password\":\"%s\"}`, "<password>%s</password>",
 	"spring.datasource.password=%s", "api.key=%s", "host=db password=%s dbname=app", "Server=db;Password=%s;Pooling=true",
+	"aws configure set aws_secret_access_key %s", "npm config set _authToken %s", "ENV API_KEY %s",
 	"login --password=%s -v", "login --password %s -v", "https://h.test/?access_token=%s&page=2",
 	"postgres://app:%s@db:5432/app", "redis://:%s@cache", "curl -s -u admin:%s https://h.test",
 	"Authorization: Bearer %s", `curl -H "authorization: token %s" x`, `h.Set("Authorization", "Basic %s")`, "Proxy-Authorization: Basic %s",

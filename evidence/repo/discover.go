@@ -211,11 +211,22 @@ func (s *Source) linkTarget(name string) (string, bool) {
 	return s.repo.relative(target)
 }
 
-// exclusions groups what was left out, in an order that never varies.
-func (d *discovery) exclusions() []evidence.Exclusion {
+// exclusions groups what was left out, in an order that never varies. A file that
+// the task names has a group of its own, since the agent would look for it.
+func (d *discovery) exclusions(task string) []evidence.Exclusion {
 	const examples = 5
+	named := map[string]bool{}
+	for word := range strings.FieldsSeq(task) {
+		word, _, _ = strings.Cut(strings.Trim(word, "\"'`()[],;!?"), ":")
+		if word = strings.TrimRight(strings.TrimPrefix(word, "./"), "."); d.out[word] != "" && len(named) < examples {
+			named[word] = true
+		}
+	}
 	byReason := map[leftOut][]string{}
 	for name, why := range d.out {
+		if named[name] {
+			why = leftOut(fmt.Sprintf("%s, which the task names, is %s", name, why))
+		}
 		byReason[why] = append(byReason[why], name)
 	}
 	var groups []evidence.Exclusion

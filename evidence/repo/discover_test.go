@@ -231,3 +231,11 @@ func TestListingInOneWalkAgreesWithGit(t *testing.T) {
 		assert.Equal(t, git.Fields([]byte(w.Git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))), ignored, added)
 	}
 }
+
+func TestAFileThatTheTaskNamesIsLeftOutByName(t *testing.T) {
+	s := indexed(t, testrepo.New(t, testrepo.Files{"vendor/x/refund.py": "refund\n", "vendor/x/pay.py": "pay\n"}), SourceOptions{})
+	assert.Equal(t, []evidence.Exclusion{
+		{Reason: "vendor/x/refund.py, which the task names, is vendored", Count: 1, Examples: []string{"vendor/x/refund.py"}},
+		{Reason: "vendored", Count: 1, Examples: []string{"vendor/x/pay.py"}},
+	}, gather(t, s, "See `./vendor/x/refund.py:3`.").Exclusions)
+}

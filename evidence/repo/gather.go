@@ -60,7 +60,7 @@ func (s *Source) Gather(ctx context.Context, req evidence.GatherRequest) (eviden
 		return evidence.Gathered{}, err
 	}
 	excerpts = slices.DeleteFunc(excerpts, func(e evidence.Excerpt) bool { return e.Ref.Path == "" })
-	return evidence.Gathered{Excerpts: excerpts, Exclusions: d.exclusions()}, nil
+	return evidence.Gathered{Excerpts: excerpts, Exclusions: d.exclusions(req.Text)}, nil
 }
 
 // standingDoc is a document that is offered for every task.

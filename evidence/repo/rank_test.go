@@ -69,6 +69,11 @@ func TestRankingSignals(t *testing.T) {
 			task:    "The stampede is back",
 			commits: []commit{{"Avoid a stampede on start", "z.py"}, {"Come back later", "a.py"}, {"Go back", "b.py"}}, reason: "commits like the task",
 		},
+		"a common verb is no precedent": {
+			task:    "Make the quota expire",
+			files:   testrepo.Files{"a.py": "make\n", "b.py": "make\n", "c.py": "make\n", "d.py": "make expire\n", "z.py": "quota make\n"},
+			commits: []commit{{"Make it faster", "a.py"}},
+		},
 		"recent change": {
 			task:  "flush",
 			files: testrepo.Files{"a.py": "flush\n", "z.py": "flush\n"}, commits: []commit{{"Tidy", "z.py"}},

@@ -52,7 +52,7 @@ func main() {
 
 func (s standing) gate(ctx context.Context) (*policy.Gate, error) {
 	if s.task == "" || s.home == "" || s.project == "" || s.root == "" {
-		return nil, errors.New("a flag is missing: get the whole command from `craik setup`")
+		return nil, errors.New("it needs --task, --home, --project and --root: get the whole command from `craik setup`")
 	}
 	dir := home.Dir(s.home)
 	user, err := config.LoadUser(dir.Settings())

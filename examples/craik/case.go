@@ -3,11 +3,15 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/craik-sdk/craik-go/belief"
 	"github.com/craik-sdk/craik-go/casefile"
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/internal/text"
 )
 
 func (a *app) caseCommands() *cobra.Command {
@@ -30,7 +34,9 @@ func (a *app) caseCommands() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(e, func(s *screen) { s.line("%s is %s: %s", e.Subject, cmp.Or(e.Disposition, "left out"), e.Reason) })
+		return a.print(e, func(s *screen) {
+			s.line("In the task's latest case file, %s is %s: %s", e.Subject, cmp.Or(e.Disposition, "left out"), e.Reason)
+		})
 	})
 	return group("case", "Build and explain case files", build, why)
 }
@@ -50,6 +56,11 @@ func showCase(s *screen, c *casefile.CaseFile) {
 	}
 	s.list("Assumptions", each(c.Assumptions, func(a *belief.Assumption) string { return a.Statement }))
 	s.list("Stale or open", c.StaleRisks)
+	s.list("Changed since the last run", each(c.Deltas, func(d casefile.Delta) string {
+		return fmt.Sprintf("%s (%d): %s", d.Kind, d.Count, text.Clip(joined(d.Changes), 200))
+	}))
+	s.list("Not read", each(c.Exclusions, func(e evidence.Exclusion) string { return fmt.Sprintf("%s (%d)", e.Reason, e.Count) }))
+	s.list("Context debt", each(c.Debt, func(d handoff.Debt) string { return fmt.Sprintf("%s, %s risk", d.Item, d.Risk) }))
 }
 
 func (a *app) promptCommands() *cobra.Command {

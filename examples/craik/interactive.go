@@ -89,14 +89,17 @@ func (a *app) setupCommand() *cobra.Command {
 		taskID string
 		merge  bool
 		flags  *taskFlags
+		cmd    *cobra.Command
 	)
-	cmd := a.command("setup RUNNER", "Print the settings that put your own agent under a standing task", func(ctx context.Context, args []string) error {
+	cmd = a.command("setup RUNNER", "Print the settings that put your own agent under a standing task", func(ctx context.Context, args []string) error {
 		if _, err := hook.Settings(args[0], hook.Commands{Hook: []string{"craik"}}); err != nil {
 			return usageError{err}
 		}
 		self, err := os.Executable()
 		switch {
 		case err != nil:
+		case cmd.Flags().Changed("worktree"):
+			err = usage("your own agent works where you start it: add a git worktree yourself, and run this there")
 		case taskID != "" && flags.given() != "":
 			err = usage("%s cannot change a task that is locked", flags.given())
 		case taskID != "":

@@ -85,11 +85,17 @@ func (a *app) dryRunCommand() *cobra.Command {
 			return err
 		}
 		return a.print(run, func(s *screen) {
+			var added []string
 			for _, step := range run.Steps {
 				s.line("%-5s %s %s", step.Effect, step.Action.Capability, step.Action.Target)
+				if !step.Allowed() {
+					s.item("%s", step.Reason)
+					added = append(added, each(step.Needs, policy.Grant.String)...)
+				}
 			}
 			s.list("Over budget", run.Overruns)
 			s.list("The narrowest grants", each(run.Grants, policy.Grant.String))
+			s.list("Authority that the task does not have now", added)
 			s.line("To give the task exactly these: craik policy narrow %s", run.ID)
 		})
 	})

@@ -114,7 +114,11 @@ func (a *app) printOutcome(out *craik.Outcome, runErr error) error {
 	if out == nil {
 		return runErr
 	}
-	err := a.judge(out.Status == runner.Completed || out.Status == runner.Pending, out, func(s *screen) {
+	result := struct {
+		*craik.Outcome
+		Error string `json:"error_kind,omitempty"`
+	}{out, errorKind(runErr)}
+	err := a.judge(out.Status == runner.Completed || out.Status == runner.Pending, result, func(s *screen) {
 		if out.Handoff == nil {
 			s.line("Task %s is locked, and its prompt is ready:", out.TaskID)
 			s.item("%s", out.PromptFile)
@@ -133,8 +137,22 @@ func (a *app) printOutcome(out *craik.Outcome, runErr error) error {
 	return cmp.Or(runErr, err)
 }
 
+// errorKind lets a script tell a runner's failures apart.
+func errorKind(err error) string {
+	switch {
+	case err == nil:
+		return ""
+	case errors.Is(err, runner.ErrAuth):
+		return "authentication"
+	case errors.Is(err, runner.ErrRateLimited):
+		return "rate_limited"
+	}
+	return "other"
+}
+
 func showHandoff(s *screen, h *handoff.Handoff) {
 	s.line("Task %s: %s. Validation: %s.", h.TaskID, h.Status, h.Validation.Verdict)
+	s.line("Runner: %s", h.Runner)
 	if h.Exit != nil {
 		s.line("Why: %s", h.Exit.Why)
 		s.line("Next: %s", h.Exit.Next)
@@ -156,9 +174,7 @@ func showHandoff(s *screen, h *handoff.Handoff) {
 			s.block("  | ", strings.Join(lines[max(0, len(lines)-20):], "\n"))
 		}
 	}
-	if h.Exit != nil {
-		s.list("Allowed, with no outcome", each(h.Receipts.Unreported, func(a handoff.Action) string { return a.Action + " " + a.Target }))
-	}
+	s.list("Allowed, with no outcome", each(h.Receipts.Unreported, func(a handoff.Action) string { return a.Action + " " + a.Target }))
 }
 
 func (a *app) showCommand() *cobra.Command {
@@ -202,7 +218,7 @@ func (a *app) runListCommand() *cobra.Command {
 	return a.command("list [TASK]", "List runs", func(ctx context.Context, args []string) error {
 		runs, err := listOf[craik.Run](ctx, a, journal.Filter{TaskID: args[0]})
 		return printList(a, "runs", runs, err, func(s *screen, r *craik.Run) {
-			s.line("%s  %s  %s  %-9s %s", r.ID, r.TaskID, r.CreatedAt.Local().Format("2006-01-02 15:04"), r.Status, r.Runner.ID)
+			s.line("%s  %s  %s  %-9s %s (%s)", r.ID, r.TaskID, r.CreatedAt.Local().Format("2006-01-02 15:04"), r.Status, r.Runner.ID, r.Runner.Mode)
 		})
 	})
 }

@@ -45,6 +45,7 @@ func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 
 // like fills in the runner of an earlier run.
 func (f *runnerFlags) like(info runner.Info) {
+	f.program.Model = cmp.Or(f.program.Model, info.Model)
 	if f.id == "" {
 		f.id = info.ID
 		if info.Mode != runner.ModeScripted {
@@ -78,7 +79,7 @@ func (f *runnerFlags) named(id string) (runner.Adapter, error) {
 	case id == "fixture":
 		mode = runner.ModeFixture
 	default:
-		return nil, usage("unknown runner %q: use claude, codex, gemini, auto, script, fixture or prompt-handoff", id)
+		return nil, usage("unknown runner %q: the runners are claude, codex, gemini, script, fixture and prompt-handoff", id)
 	}
 	switch {
 	case mode == runner.ModePromptHandoff:
@@ -100,7 +101,7 @@ func (f *runnerFlags) choose(ctx context.Context, a *app, t craik.Task) (runner.
 	for _, id := range a.rt.EnabledRunners() {
 		adapter, err := f.named(id)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the runners of config.toml in %s: %s", a.rt.Home(), err.Error())
 		}
 		candidates = append(candidates, adapter)
 	}

@@ -2,6 +2,9 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -137,7 +140,13 @@ func (a *app) taskCommands() *cobra.Command {
 
 func showEnvelope(s *screen, e *policy.Envelope) {
 	s.line("Profile: %s", e.Profile)
-	s.list("Grants", each(e.Grants, policy.Grant.String))
+	s.list("Grants", each(e.Grants, func(g policy.Grant) string {
+		if g.ExpiresAt.IsZero() {
+			return fmt.Sprintf("%s (by %s)", g, g.Approver)
+		}
+		return fmt.Sprintf("%s (by %s, until %s)", g, g.Approver, g.ExpiresAt.Local().Format(time.DateTime))
+	}))
+	s.list("Budgets", each(slices.Sorted(maps.Keys(e.Budgets)), func(r policy.Resource) string { return fmt.Sprintf("%s=%g", r, e.Budgets[r]) }))
 	s.list("Immutable", e.Immutable)
 }
 

@@ -8,8 +8,9 @@ import (
 // share is how much a commit says of each file that it changed.
 func (e *entry) share() float64 { return 1 / math.Sqrt(float64(max(len(e.links), 1))) }
 
-// matchHistory scores files by the commits that changed them.
-func (r *ranker) matchHistory() {
+// matchHistory scores files by the commits that changed them. It returns how far
+// the likeness of messages is to be believed, from 0 to 1.
+func (r *ranker) matchHistory() (belief float64) {
 	q := r.query
 	worth := make([]float64, len(q.words))
 	for n, w := range q.words {
@@ -60,6 +61,33 @@ func (r *ranker) matchHistory() {
 		s := &r.all[i].signals
 		s[similar], s[fileInScope], s[folderInScope] = math.Sqrt(s[similar]/best), math.Sqrt(s[fileInScope]), math.Sqrt(r.all[i].folder.inScope)
 	}
+	return r.precedence()
+}
+
+// precedence falls below 1 if no message has a fair part of the task's most telling
+// words. In a short history the best match may be no more than a common verb.
+func (r *ranker) precedence() float64 {
+	var telling []float64
+	for n, worth := range r.worth {
+		if r.inFiles[n*fields] > 0 {
+			telling = append(telling, worth)
+		}
+	}
+	slices.Sort(telling)
+	fair, best := tiny, tiny
+	for _, worth := range telling[max(0, len(telling)-3):] {
+		fair += worth / 3
+	}
+	for _, commit := range r.commits {
+		shared := 0.0
+		for _, h := range commit.hits {
+			if h.field() == inBody && len(commit.links) > 0 {
+				shared += r.worth[h.word()]
+			}
+		}
+		best = max(best, shared)
+	}
+	return math.Pow(min(1, best/fair), 2)
 }
 
 // likeness returns the BM25 of each commit's message, as a part of the best.

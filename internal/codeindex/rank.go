@@ -142,7 +142,7 @@ func (r *ranker) weighWords() {
 func (r *ranker) rank(ctx context.Context) []*candidate {
 	r.matchContent()
 	r.matchPaths()
-	r.matchHistory()
+	belief := r.matchHistory()
 	var order []*candidate
 	for i := range r.all {
 		c := &r.all[i]
@@ -152,6 +152,10 @@ func (r *ranker) rank(ctx context.Context) []*candidate {
 	}
 	scale(order, 0, body, profile)
 	scale(order, 3, names, baseWords, folderWords, folderScope)
+	for _, c := range order {
+		c.signals[similar] *= belief
+		c.signals[profile] *= belief
+	}
 	rough.sort(order)
 
 	top := order[:min(len(order), closely)]

@@ -105,7 +105,15 @@ func (d Dir) RunFile(runID, name string) string { return d.join("runs", runID, n
 // Key returns the key that signs checkpoints, and makes it if there is none.
 func (d Dir) Key() (key receipt.Key, err error) {
 	path := d.join("ledger.key")
+	// The key is made first, so a database that is seen before it has had one.
+	_, noDatabase := os.Lstat(d.Database())
 	data, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && noDatabase == nil:
+		return key, fmt.Errorf("the ledger's key %s is missing: restore it, or create that file empty to get a new key, under which earlier checkpoints do not verify", path)
+	case err == nil && len(data) == 0:
+		err = cmp.Or(os.Remove(path), fs.ErrNotExist)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		if key, err = receipt.NewKey(); err != nil {
 			return key, err

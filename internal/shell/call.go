@@ -196,6 +196,7 @@ func (r *run) subcommand(name string) {
 	r.unsafe("")
 	r.step().Opaque = true
 	r.mention(args)
+	r.launch(name)
 }
 
 // wrapper follows a program that starts another. It reports false if this time

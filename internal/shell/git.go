@@ -38,6 +38,9 @@ func (r *run) git() stream {
 		if verb == "push" || verb == "send-pack" || listed(" subtree lfs ", verb) && slices.Contains(rest, word{text: "push"}) {
 			s.Publishes, s.Network = at+1, true
 		}
+		if gitRuns(verb, rest) {
+			r.doubt("what the command that git " + verb + " is given does, and where")
+		}
 		r.gitPaths(verb, rest)
 		return stream{}
 	}

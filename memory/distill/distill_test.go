@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/repo"
 	"github.com/craik-sdk/craik-go/internal/testrepo"
@@ -221,4 +222,16 @@ func BenchmarkList(b *testing.B) {
 	}
 	b.ReportMetric(float64(list)/float64(status), "list/status")
 	b.ReportMetric(list.Seconds()*1000/float64(b.N), "list-ms")
+}
+
+func TestALongSectionIsOfferedInParts(t *testing.T) {
+	content := "# Rules\n" + strings.Repeat("- Never delete the database.\n", 100)
+	found, err := open(t, testrepo.Files{"AGENTS.md": content}, nil).Gather(t.Context(), evidence.GatherRequest{})
+	require.NoError(t, err)
+	require.Len(t, found.Excerpts, 3)
+	whole := ""
+	for _, e := range found.Excerpts {
+		whole += e.Ref.Text + "\n"
+	}
+	assert.Equal(t, content, whole)
 }

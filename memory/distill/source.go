@@ -14,6 +14,8 @@ import (
 const (
 	scheme      = "instruction"
 	maxExamples = 3
+	// A section of more lines is offered in parts, so that what fits a budget is shown.
+	longSection = 40
 )
 
 // Describe implements [evidence.Source]. Locators are instruction:PATH,
@@ -39,9 +41,13 @@ func (d *Distiller) Gather(ctx context.Context, _ evidence.GatherRequest) (evide
 			continue
 		}
 		for _, s := range u.sections {
-			out.Excerpts = append(out.Excerpts, evidence.Excerpt{
-				Ref: u.ref(s.first, s.blocks[len(s.blocks)-1].last), Reason: u.reason(),
-			})
+			first := s.first
+			for i, b := range s.blocks {
+				if i+1 == len(s.blocks) || b.last-first >= longSection {
+					out.Excerpts = append(out.Excerpts, evidence.Excerpt{Ref: u.ref(first, b.last), Reason: u.reason()})
+					first = s.blocks[min(i+1, len(s.blocks)-1)].first
+				}
+			}
 		}
 	}
 

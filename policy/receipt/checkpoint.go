@@ -23,7 +23,8 @@ import (
 // the store, it shows later that nothing up to that point was cut or rebuilt.
 type Checkpoint string
 
-// ParseCheckpoint reads a saved checkpoint: the note itself, or a JSON object
+// ParseCheckpoint reads a saved checkpoint: the note itself, Markdown that ends with
+// it in a code block, or a JSON object
 // that has it as "checkpoint", such as a handoff, or has such a "handoff".
 func ParseCheckpoint(data []byte) (Checkpoint, error) {
 	saved := strings.TrimSpace(text.Decode(data))
@@ -36,6 +37,9 @@ func ParseCheckpoint(data []byte) (Checkpoint, error) {
 			return "", fmt.Errorf("not a checkpoint: %w", err)
 		}
 		saved = cmp.Or(carrier.Checkpoint, carrier.Handoff.Checkpoint)
+	}
+	if at := strings.LastIndex(saved, "\n"+originPrefix); at >= 0 && strings.HasSuffix(saved, "```") {
+		saved = strings.TrimSpace(strings.TrimSuffix(saved[at:], "```"))
 	}
 	if !strings.HasPrefix(saved, originPrefix) {
 		return "", fmt.Errorf("not a checkpoint: it does not start with %q", originPrefix)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,6 +69,8 @@ func Merge(runnerID, root string, c Commands) (Setup, error) {
 	return Settings(runnerID, c)
 }
 
+var hooksOff = regexp.MustCompile(`"disableAllHooks"\s*:\s*true|"hooksConfig"\s*:\s*\{[^{}]*"enabled"\s*:\s*false|(?m:^\s*(features\.)?hooks\s*=\s*false)`)
+
 func plan(runnerID string, c Commands, read func(path string) (string, error)) (Setup, error) {
 	p, err := find(runnerID)
 	if err != nil {
@@ -84,6 +87,9 @@ func plan(runnerID string, c Commands, read func(path string) (string, error)) (
 		old, err := read(path)
 		if err != nil {
 			return Setup{}, err
+		}
+		if off := hooksOff.FindString(old); off != "" {
+			return Setup{}, fmt.Errorf("%s turns hooks off, so no call would be decided: remove %s", path, strings.Join(strings.Fields(off), " "))
 		}
 		edit := p.editJSON
 		if filepath.Ext(path) == ".toml" {

@@ -91,6 +91,9 @@ func TestMergeChangesNothingBesideAMalformedFile(t *testing.T) {
 		{"claude", ".mcp.json", `{"mcpServers": []}`, `"mcpServers" is not an object`},
 		{"gemini", ".gemini/settings.json", `{"hooks": {"BeforeTool": {}}}`, `"BeforeTool" is not a list`},
 		{"codex", ".codex/config.toml", "[mcp_servers.craik]\n", "merge them by hand"},
+		{"claude", ".claude/settings.local.json", `{"disableAllHooks": true}`, "turns hooks off"},
+		{"gemini", ".gemini/settings.json", `{"hooksConfig": {"enabled": false}}`, "turns hooks off"},
+		{"codex", ".codex/config.toml", "[features]\nhooks = false\n", "turns hooks off"},
 		{"codex", ".codex/config.toml", "a = \n", ".codex/config.toml: toml"},
 	} {
 		repo := testrepo.New(t, testrepo.Files{c.path: c.content})

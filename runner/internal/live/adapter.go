@@ -81,7 +81,7 @@ func (a *Adapter) Describe(ctx context.Context) (runner.Info, error) {
 			return info, fmt.Errorf("%s: %w: %w", info.ID, runner.ErrUnavailable, err)
 		}
 	}
-	info.Version = a.version
+	info.Version, info.Model = a.version, a.opts.Model
 	return info, nil
 }
 
