@@ -85,7 +85,7 @@ func (rt *Runtime) CreateTask(ctx context.Context, t Task) (*Task, error) {
 	}
 	e.Header = journal.Header{ID: journal.NewID("env"), TaskID: id}
 	e.Profile, e.Grants, e.Budgets, e.Immutable = t.Profile, t.Grants, t.Budgets, union(e.Immutable, t.Immutable)
-	if err := cmp.Or(e.Check(), e.Budgets.Check(), e.Classes.Check()); err != nil {
+	if err := e.Check(); err != nil {
 		return nil, err
 	}
 	intent := t.intent()

@@ -107,6 +107,9 @@ func matchWords(pattern string, prefix, args []string) (spelled int, ok bool) {
 // Args the pattern spells out. A pattern that names only a wrapper does not
 // cover what is wrapped.
 func (s *Step) Match(pattern string) (spelled int, ok bool) {
+	if s.typed == nil && len(s.Prefix) == 0 && differsEarly(pattern, s.Args) {
+		return 0, false
+	}
 	pattern = strings.TrimSpace(pattern)
 	for _, args := range [...][]string{s.Args, s.typed} {
 		if args == nil {
@@ -125,6 +128,23 @@ func (s *Step) Match(pattern string) (spelled int, ok bool) {
 		}
 	}
 	return 0, false
+}
+
+// differsEarly rules out most patterns by the letters of their first two words.
+func differsEarly(pattern string, args []string) bool {
+	for _, arg := range args[:min(len(args), 2)] {
+		n := 0
+		for ; n < len(pattern) && 'a' <= pattern[n] && pattern[n] <= 'z'; n++ {
+			if n == len(arg) || pattern[n] != arg[n] {
+				return true
+			}
+		}
+		if n == 0 || n == len(pattern) || pattern[n] != ' ' {
+			break
+		}
+		pattern = pattern[n+1:]
+	}
+	return false
 }
 
 // Pattern returns the pattern that covers this step and no other.
