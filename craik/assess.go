@@ -31,6 +31,8 @@ func (a *assessment) blocking() []evidence.Finding {
 // assess validates the work and has the critics read it. A run that was cut short
 // starts no more commands. given, if set, stands for the runner's report.
 func (s *session) assess(given *runner.Report) (a *assessment, err error) {
+	_, end := s.step("craik.assess")
+	defer end(&err)
 	ctx := s.ctx
 	a = &assessment{Run: critic.Run{
 		ID: s.run.ID, StartedAt: s.run.CreatedAt, Intent: s.intent, Envelope: s.envelope, Runner: s.run.Runner.Info, Commands: s.run.Commands,

@@ -16,11 +16,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"os"
 	"strings"
 	"sync"
 	"time"
+
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/craik-sdk/craik-go/craik/critic"
 	"github.com/craik-sdk/craik-go/evidence"
@@ -81,6 +84,11 @@ type Options struct {
 	Ask policy.Asker
 	// Progress is told of each step, decision and message, one at a time.
 	Progress func(runner.Event)
+	// Logger gets a line for each step and refusal, and at debug level for each tool call.
+	Logger *slog.Logger
+	// TracerProvider gets a span for each of those. The default is the provider
+	// of the span in the caller's context, if there is one.
+	TracerProvider trace.TracerProvider
 
 	// Registries says where packages are probed.
 	Registries web.Registries

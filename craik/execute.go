@@ -63,7 +63,10 @@ func (s *session) rebrief(message evidence.Source, with ...journal.Entry) error 
 }
 
 // work calls the adapter once, with the run's latest prompt.
-func (s *session) work(adapter RunnerAdapter, recovery *Recovery) error {
+func (s *session) work(adapter RunnerAdapter, recovery *Recovery) (err error) {
+	step, end := s.step("craik.execute")
+	defer end(&err)
+	step.set("craik.runner.id", s.run.Runner.ID)
 	c, err := journal.Get[casefile.CaseFile](s.ctx, s.journal, s.run.CaseFileID)
 	if err != nil {
 		return err
@@ -94,7 +97,9 @@ func (s *session) work(adapter RunnerAdapter, recovery *Recovery) error {
 	if s.run.Runner.Mode != runner.ModePromptHandoff {
 		s.tell(runner.EventStep, "Running "+s.run.Runner.ID)
 	}
+	untrace := s.trace(ctx, req)
 	result, err := call(ctx, adapter, req)
+	untrace()
 	err = errors.Join(err, done())
 
 	if stopped := gate.Err(); stopped != nil {

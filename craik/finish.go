@@ -93,6 +93,8 @@ func (rt *Runtime) earlierOutcome(ctx context.Context, id string) (*Outcome, err
 
 // finish writes the handoff. Without an assessment, the run must have a Stop.
 func (s *session) finish(a *assessment, end Ending) (_ *Outcome, err error) {
+	step, ended := s.step("craik.finish")
+	defer ended(&err)
 	if err := s.lost(); err != nil {
 		return nil, err
 	}
@@ -122,6 +124,7 @@ func (s *session) finish(a *assessment, end Ending) (_ *Outcome, err error) {
 	if h.Status = status; status != runner.Completed {
 		h.Exit = exit(why, a, h)
 	}
+	step.set("craik.status", string(status))
 	score(a, h)
 	if h.Checkpoint, err = s.ledger.Checkpoint(ctx); err != nil {
 		return nil, err

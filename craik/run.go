@@ -110,7 +110,10 @@ type Outcome struct {
 // Once a run has begun it always leaves a handoff, so an error from the adapter,
 // or the end of ctx, comes with an Outcome too. Work that is blocked or fails its
 // checks is no error: see [Outcome.Status].
-func (rt *Runtime) Run(ctx context.Context, t Task, adapter RunnerAdapter) (*Outcome, error) {
+func (rt *Runtime) Run(ctx context.Context, t Task, adapter RunnerAdapter) (_ *Outcome, err error) {
+	whole := rt.start(ctx, "craik.run", journal.Header{})
+	defer func() { whole.end(err) }()
+	ctx = whole.ctx
 	if adapter == nil {
 		adapter = runner.PromptHandoff(runner.Info{})
 	}
@@ -131,6 +134,7 @@ func (rt *Runtime) Run(ctx context.Context, t Task, adapter RunnerAdapter) (*Out
 		return nil, err
 	}
 	defer s.release()
+	whole.about(s.run.Header)
 	if t.Context != (runner.Context{}) {
 		s.task.Context = t.Context
 	}
@@ -169,7 +173,11 @@ func (rt *Runtime) Begin(ctx context.Context, taskID string, info runner.Info) (
 	return s.run, nil
 }
 
-func (rt *Runtime) begin(ctx context.Context, taskID string, info runner.Info) (*session, error) {
+func (rt *Runtime) begin(ctx context.Context, taskID string, info runner.Info) (_ *session, err error) {
+	id, outer := journal.NewID("run"), ctx
+	step := rt.start(ctx, "craik.begin", journal.Header{TaskID: taskID, RunID: id})
+	defer func() { step.end(err) }()
+	ctx = step.ctx
 	if info.ID == "" {
 		return nil, errors.New("the runner has no ID")
 	}
@@ -180,7 +188,6 @@ func (rt *Runtime) begin(ctx context.Context, taskID string, info runner.Info) (
 	if err := j.closeAbandoned(ctx); err != nil {
 		return nil, err
 	}
-	id := journal.NewID("run")
 	run := &Run{
 		Header: journal.Header{ID: id, TaskID: taskID, RunID: id}, Phase: Briefed, Status: runner.Pending, Runner: rt.Profile(info),
 		Host: hostname(), Dir: j.repo.Root(), Attestations: []evidence.Attestation{},
@@ -198,7 +205,7 @@ func (rt *Runtime) begin(ctx context.Context, taskID string, info runner.Info) (
 	if err := journal.Retry(ctx, func() error { return j.open(ctx, run, p.Tokens, c, p, held) }); err != nil {
 		return nil, err
 	}
-	s := j.session(ctx, run, held)
+	s := j.session(outer, run, held)
 	s.cutShort(s.hand(c, p))
 	return s, nil
 }

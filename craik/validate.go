@@ -49,6 +49,8 @@ func (s *session) validate(again bool) (repo.Snapshot, error) {
 }
 
 func (s *session) attest(commands []string, before repo.Snapshot) (after repo.Snapshot, err error) {
+	_, end := s.step("craik.validate")
+	defer end(&err)
 	for _, command := range commands {
 		s.tell(runner.EventStep, "Validating: "+command)
 		id, err := s.permitValidation(s.ctx, s.run.Header, command)

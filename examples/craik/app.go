@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,10 +25,11 @@ import (
 
 // app is one call of the program.
 type app struct {
-	json bool
-	as   string
-	opts craik.Options
-	rt   *craik.Runtime
+	json    bool
+	as      string
+	opts    craik.Options
+	rt      *craik.Runtime
+	closers []io.Closer
 	// started is set once the command line has been parsed.
 	started, printed bool
 	// unattended commands have another use for their input than a person's answers.
@@ -51,15 +53,36 @@ func (a *app) command(use, short string, do action) *cobra.Command {
 
 func (a *app) opened(do action) action {
 	return func(ctx context.Context, args []string) (err error) {
+		if err := a.useBackends(ctx); err != nil {
+			return err
+		}
 		if a.rt, err = craik.Open(ctx, ".", &a.opts); err != nil {
 			return err
 		}
-		err = do(ctx, args)
-		if closeErr := a.rt.Close(); closeErr != nil {
-			return errors.Join(err, closeErr)
-		}
+		a.opens(a.rt)
+		return do(ctx, args)
+	}
+}
+
+// useBackends adds to the options what the user has set up beside the SDK's defaults.
+func (a *app) useBackends(ctx context.Context) error {
+	if err := a.usePostgres(ctx); err != nil {
 		return err
 	}
+	return a.usePlugins(ctx)
+}
+
+// opens has something closed when the command ends.
+func (a *app) opens(c io.Closer) { a.closers = append(a.closers, c) }
+
+// close returns a command's error, together with any from closing what it opened.
+func (a *app) close(err error) error {
+	for _, c := range slices.Backward(a.closers) {
+		if closeErr := c.Close(); closeErr != nil {
+			err = errors.Join(err, closeErr)
+		}
+	}
+	return err
 }
 
 // bare returns a command that opens nothing. It takes the arguments that use names;
@@ -91,7 +114,7 @@ func (a *app) bare(use, short string, do action) *cobra.Command {
 				a.opts.Ask = a.askOnTerminal
 			}
 			// An optional argument that was left out is empty.
-			return do(cmd.Context(), append(args, make([]string, len(names)-len(args))...))
+			return a.close(do(cmd.Context(), append(args, make([]string, len(names)-len(args))...)))
 		},
 	}
 }

@@ -96,7 +96,7 @@ func (a *app) root() *cobra.Command {
 		a.initCommand(), a.onboardCommand(), a.taskCommands(), a.runCommands(), a.runnerCommands(),
 		a.caseCommands(), a.promptCommands(), a.instructionCommands(), a.memoryCommands(), a.knowledgeCommands(),
 		a.policyCommands(), a.delegationCommands(), a.scopeCommands(), a.receiptCommands(),
-		a.hookCommand(), a.setupCommand(), a.mcpCommand(),
+		a.hookCommand(), a.setupCommand(), a.mcpCommand(), a.pluginCommands(), a.connectCommands(), a.homeCommands(),
 	)
 	return root
 }

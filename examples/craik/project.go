@@ -16,6 +16,9 @@ import (
 
 func (a *app) initCommand() *cobra.Command {
 	return a.bare("init", "Accept the project's craik.toml, writing one if there is none", func(ctx context.Context, _ []string) error {
+		if err := a.useBackends(ctx); err != nil {
+			return err
+		}
 		done, err := craik.Init(ctx, ".", &a.opts)
 		if err != nil {
 			return err
