@@ -23,6 +23,7 @@ const (
 	RefusedAction     FindingKind = "refused_action"
 	UngatedRun        FindingKind = "ungated_run"
 	SharedTree        FindingKind = "shared_tree"
+	LeakedSecret      FindingKind = "leaked_secret"
 	CriticFailure     FindingKind = "critic_failure"
 )
 

@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/script"
 )
 
 // The usage that each reply reports.
@@ -174,6 +175,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		reply = replyClaude
 	case strings.HasSuffix(path, "/responses") && r.Method == http.MethodPost:
 		reply = replyCodex
+	case strings.HasSuffix(path, "/chat/completions"):
+		reply = replyChat
 	case strings.HasSuffix(path, ":streamGenerateContent"):
 		reply = replyGemini
 	default:
@@ -215,4 +218,21 @@ func (s *Server) next(r *http.Request) (Turn, int) {
 		s.turns = slices.Delete(s.turns, i, i+1)
 	}
 	return turn, len(s.requests)
+}
+
+// Act starts a model that takes some steps and then gives its replies, or, if status
+// is not zero, fails with that and quotes the key.
+func Act(t testing.TB, steps []script.Step, replies []string, status int, key string) *Server {
+	model := Start(t)
+	model.Key = key
+	for _, step := range steps {
+		model.Add(Turn{Shell: step.Shell, Write: step.Write, Content: step.Content, Tool: step.Tool, Input: step.Input})
+	}
+	for _, reply := range replies {
+		model.Add(Turn{Say: reply})
+	}
+	if status != 0 {
+		model.Add(Turn{Status: status, Say: key})
+	}
+	return model
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/craik-sdk/craik-go/internal/proc"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/policy/receipt"
 	"github.com/craik-sdk/craik-go/runner"
@@ -131,13 +130,8 @@ func (s Step) perform(ctx context.Context, req *runner.Request) receipt.Outcome 
 	case s.Read != "":
 		err = read(path)
 	case s.Shell != "":
-		var res proc.Result
-		res, err = proc.Shell(ctx, proc.Command{Script: s.Shell, Dir: req.Dir, Env: append(os.Environ(), req.Env...)})
-		if err == nil && res.ExitCode != 0 {
-			return receipt.Outcome{Failed: true, ExitCode: &res.ExitCode, Detail: res.Tail}
-		} else if err == nil {
-			return receipt.Outcome{ExitCode: &res.ExitCode}
-		}
+		_, outcome := runner.Shell(ctx, req, s.Shell)
+		return outcome
 	}
 	if err != nil {
 		return receipt.Outcome{Failed: true, Detail: err.Error()}

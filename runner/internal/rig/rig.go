@@ -146,17 +146,7 @@ func (a Agent) Contract(t *testing.T) {
 			t.Skip("the program is slow")
 		}
 		t.Parallel()
-		model := fakemodel.Start(t)
-		model.Key = s.Credential
-		for _, step := range s.Steps {
-			model.Add(fakemodel.Turn{Shell: step.Shell, Write: step.Write, Content: step.Content, Tool: step.Tool, Input: step.Input})
-		}
-		for _, reply := range s.Replies {
-			model.Add(fakemodel.Turn{Say: reply})
-		}
-		if s.FailStatus != 0 {
-			model.Add(fakemodel.Turn{Status: s.FailStatus, Say: s.Credential})
-		}
+		model := fakemodel.Act(t, s.Steps, s.Replies, s.FailStatus, s.Credential)
 		return a.New(&runner.ProgramOptions{Path: path, Model: a.Model, Environ: model.Environ()})
 	}})
 }
