@@ -371,8 +371,8 @@ func TestEveryKindOfExplanation(t *testing.T) {
 // deafStore holds facts, and cannot be searched.
 type deafStore struct{ memory.Store }
 
-func (deafStore) Search(context.Context, memory.SearchRequest) ([]memory.Fact, error) {
-	return nil, errors.New("the node is down")
+func (deafStore) Search(context.Context, memory.SearchRequest) (memory.SearchResult, error) {
+	return memory.SearchResult{}, errors.New("the node is down")
 }
 
 func TestOnboardingHasTenParts(t *testing.T) {

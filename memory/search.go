@@ -31,12 +31,12 @@ func (m *Memory) Search(ctx context.Context, query string, opts *SearchOptions) 
 	if err := m.Publish(ctx); err != nil {
 		return nil, err
 	}
-	hits, err := m.store.Search(ctx, SearchRequest{Project: m.journal.Project(), Text: query, Limit: cmp.Or(o.Limit, 20)})
+	found, err := m.store.Search(ctx, SearchRequest{Project: m.journal.Project(), Text: query, Limit: cmp.Or(o.Limit, 20)})
 	if err != nil {
 		return nil, fmt.Errorf("search memory: %w", err)
 	}
-	ids := make([]string, len(hits))
-	for i, hit := range hits {
+	ids := make([]string, len(found.Facts))
+	for i, hit := range found.Facts {
 		ids[i] = hit.ProposalID
 	}
 	// The store only ranks. What is returned is the journal's word.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/craik-sdk/craik-go/belief"
 	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
 )
 
 // Store holds accepted facts and searches them. It decides nothing: the journal
@@ -21,7 +22,7 @@ type Store interface {
 	// letter case do not matter, identifiers match by their parts, and Chinese
 	// and Japanese match inside a run of characters. Text with no words finds
 	// nothing.
-	Search(ctx context.Context, req SearchRequest) ([]Fact, error)
+	Search(ctx context.Context, req SearchRequest) (SearchResult, error)
 }
 
 // Claim says that an entity stands in a relation to a value.
@@ -43,18 +44,41 @@ type Fact struct {
 	Claim
 	State    belief.State   `json:"state"`
 	Evidence []evidence.Ref `json:"evidence"`
+
+	// The rest is for readers who lack the journal: see [Options.Shared].
+
+	Kind       Kind          `json:"kind,omitempty"`
+	ApprovedBy journal.Actor `json:"approved_by,omitempty"`
+	// Doubt says who marked the fact stale or invalidated it, and why. It is
+	// empty for a probe's verdict, which each reader reaches for itself.
+	Doubt string `json:"doubt,omitempty"`
+	// Contradiction names the open dispute that the fact is part of.
+	Contradiction string `json:"contradiction,omitempty"`
+	// External is set by a store on a statement that no Craik put there, and names
+	// its source. ProposalID is then the store's own name for it.
+	External string `json:"external,omitempty"`
 }
 
 // PutRequest is a set of facts to store.
 type PutRequest struct {
-	Project string
-	Facts   []Fact
+	Project string `json:"project"`
+	Facts   []Fact `json:"facts"`
 }
 
 // SearchRequest asks for facts.
 type SearchRequest struct {
-	Project string
-	Text    string
+	Project string `json:"project"`
+	Text    string `json:"text"`
 	// Limit is the most facts to return. It is positive.
-	Limit int
+	Limit int `json:"limit"`
+	// IDs, in place of Text, asks for some facts by name, invalidated ones too.
+	// A store that ignores it finds nothing, and teammates cannot cite its facts.
+	IDs []string `json:"ids,omitempty"`
+}
+
+// SearchResult is what a search found.
+type SearchResult struct {
+	Facts []Fact `json:"facts"`
+	// Incomplete says why facts that match may be missing, other than the limit.
+	Incomplete string `json:"incomplete,omitempty"`
 }

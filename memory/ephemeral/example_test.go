@@ -19,10 +19,10 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	facts, err := store.Search(ctx, memory.SearchRequest{Project: "shop", Text: "how often do we retry?", Limit: 10})
+	found, err := store.Search(ctx, memory.SearchRequest{Project: "shop", Text: "how often do we retry?", Limit: 10})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(facts[0].Claim)
+	fmt.Println(found.Facts[0].Claim)
 	// Output: maxRetries defaults to 5
 }

@@ -75,15 +75,15 @@ func (x *factIndex) put(fact memory.Fact) {
 }
 
 // Search implements [memory.Store].
-func (s *Store) Search(ctx context.Context, req memory.SearchRequest) ([]memory.Fact, error) {
+func (s *Store) Search(ctx context.Context, req memory.SearchRequest) (memory.SearchResult, error) {
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return memory.SearchResult{}, err
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	index := s.indexes[req.Project]
 	if index == nil {
-		return nil, nil
+		return memory.SearchResult{}, nil
 	}
 	weights := map[*indexedFact]int{}
 	for _, word := range words.Query(req.Text) {
@@ -101,7 +101,7 @@ func (s *Store) Search(ctx context.Context, req memory.SearchRequest) ([]memory.
 	for _, fact := range ranked[:min(len(ranked), max(req.Limit, 0))] {
 		found = append(found, clone(fact.Fact))
 	}
-	return found, nil
+	return memory.SearchResult{Facts: found}, nil
 }
 
 func clone(fact memory.Fact) memory.Fact {

@@ -108,7 +108,7 @@ func BenchmarkStore(b *testing.B, open func(b *testing.B) memory.Store, sizes ..
 				b.Run(query.name, func(b *testing.B) {
 					for b.Loop() {
 						found, err := store.Search(b.Context(), memory.SearchRequest{Project: project, Text: query.text, Limit: 10})
-						if must(b, err); len(found) == 0 {
+						if must(b, err); len(found.Facts) == 0 {
 							b.Fatal("found nothing")
 						}
 					}

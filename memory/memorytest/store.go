@@ -56,9 +56,10 @@ func (s factSuite) put(facts ...memory.Fact) {
 
 func (s factSuite) search(text string, limit int) []memory.Fact {
 	s.t.Helper()
-	facts, err := s.store.Search(s.t.Context(), memory.SearchRequest{Project: s.project, Text: text, Limit: limit})
+	found, err := s.store.Search(s.t.Context(), memory.SearchRequest{Project: s.project, Text: text, Limit: limit})
 	must(s.t, err)
-	return facts
+	same(s.t, "the reason why the result is incomplete", found.Incomplete, "")
+	return found.Facts
 }
 
 func ids(facts []memory.Fact) (list []string) {
@@ -87,6 +88,7 @@ func (s factSuite) roundTrip() {
 	build := func() memory.Fact {
 		return memory.Fact{
 			ProposalID: "a", Version: 3, State: belief.ReliedUpon,
+			Kind: memory.KindSkill, ApprovedBy: "user:ana", Doubt: "why", Contradiction: "contra_1",
 			Claim: memory.Claim{Entity: "Retry", Relation: "waits_for", Value: "<2 s> & \"jitter\"\n抖动"},
 			Evidence: []evidence.Ref{{
 				ID: "ev_1", Kind: evidence.KindFile, Source: "repo", Locator: "retry.go:3-4", Path: "retry.go",

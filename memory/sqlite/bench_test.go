@@ -58,14 +58,14 @@ func (l likeScan) Put(_ context.Context, req memory.PutRequest) error {
 	})
 }
 
-func (l likeScan) Search(_ context.Context, req memory.SearchRequest) (found []memory.Fact, err error) {
+func (l likeScan) Search(_ context.Context, req memory.SearchRequest) (found memory.SearchResult, err error) {
 	var patterns []any
 	for _, word := range words.Query(req.Text) {
 		patterns = append(patterns, "%"+word+"%")
 	}
 	sql := fmt.Sprint("SELECT text FROM texts ORDER BY 0", strings.Repeat(" + (text LIKE ?)", len(patterns)), " DESC LIMIT ", req.Limit)
 	err = l.query(sql, patterns, func(row *sqlite3.Stmt) bool {
-		found = append(found, memory.Fact{Claim: memory.Claim{Value: row.ColumnText(0)}})
+		found.Facts = append(found.Facts, memory.Fact{Claim: memory.Claim{Value: row.ColumnText(0)}})
 		return true
 	})
 	return found, err

@@ -137,5 +137,5 @@ func (m *model) search(project string) {
 	want, err := m.want.Search(m.t.Context(), req)
 	require.NoError(m.t, err)
 	m.same(req, got, want)
-	m.answered += min(len(want), 1)
+	m.answered += min(len(want.Facts), 1)
 }

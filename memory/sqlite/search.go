@@ -27,7 +27,7 @@ const (
 // Search implements [memory.Store]. The ranking is exact unless the text has
 // words that are very common in a large project. Then the rarer words choose a
 // short list, the facts that hold every word join it, and all the words rank it.
-func (s *Store) Search(ctx context.Context, req memory.SearchRequest) ([]memory.Fact, error) {
+func (s *Store) Search(ctx context.Context, req memory.SearchRequest) (memory.SearchResult, error) {
 	var facts []memory.Fact
 	err := s.read(ctx, func(c *conn) error {
 		project, err := c.project(req.Project)
@@ -53,9 +53,9 @@ func (s *Store) Search(ctx context.Context, req memory.SearchRequest) ([]memory.
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return memory.SearchResult{}, err
 	}
-	return facts, nil
+	return memory.SearchResult{Facts: facts}, nil
 }
 
 // term is a word of the query that some facts hold.

@@ -36,9 +36,9 @@ func put(t *testing.T, s *Store, facts ...memory.Fact) {
 
 func search(t *testing.T, s *Store, text string, limit int) (ids []string) {
 	t.Helper()
-	facts, err := s.Search(t.Context(), memory.SearchRequest{Project: "p", Text: text, Limit: limit})
+	found, err := s.Search(t.Context(), memory.SearchRequest{Project: "p", Text: text, Limit: limit})
 	require.NoError(t, err)
-	for _, f := range facts {
+	for _, f := range found.Facts {
 		ids = append(ids, f.ProposalID)
 	}
 	return ids
