@@ -34,38 +34,38 @@ type Source interface {
 
 // SourceInfo describes a [Source].
 type SourceInfo struct {
-	Name string
+	Name string `json:"name"`
 	// Schemes lists the locator prefixes that the source pins, without the
 	// colon. The empty scheme takes every locator that no other source claims.
-	Schemes []string
+	Schemes []string `json:"schemes"`
 }
 
 // GatherRequest asks a source for context.
 type GatherRequest struct {
-	TaskID string
+	TaskID string `json:"task_id"`
 	// Follows lists the tasks that this one continues, nearest first.
-	Follows []string
+	Follows []string `json:"follows,omitempty"`
 	// Text is the task's request. It is never query syntax.
-	Text string
+	Text string `json:"text"`
 	// Limit is the most excerpts that the caller will use.
-	Limit int
+	Limit int `json:"limit"`
 }
 
 // Gathered is a source's answer to a [GatherRequest].
 type Gathered struct {
 	// Excerpts are ordered best first.
-	Excerpts []Excerpt
+	Excerpts []Excerpt `json:"excerpts"`
 	// Exclusions are what the source would not read.
-	Exclusions []Exclusion
+	Exclusions []Exclusion `json:"exclusions,omitempty"`
 }
 
 // Excerpt is a piece of context. Its text is the reference's.
 type Excerpt struct {
-	Ref Ref
+	Ref Ref `json:"ref"`
 	// Reason tells a reader why it was chosen.
-	Reason string
+	Reason string `json:"reason"`
 	// Freshness is empty for content that was read just now.
-	Freshness Freshness
+	Freshness Freshness `json:"freshness,omitempty"`
 }
 
 // Exclusion is a group of things that were left unread for one reason.
@@ -79,14 +79,14 @@ type Exclusion struct {
 // PinRequest asks a source to pin a locator.
 type PinRequest struct {
 	// Locator still has its scheme.
-	Locator string
+	Locator string `json:"locator"`
 	// TaskID is the task whose authority applies, where reading needs any.
-	TaskID string
+	TaskID string `json:"task_id"`
 }
 
 // ProbeRequest asks a source whether references still hold.
 type ProbeRequest struct {
-	Refs []Ref
+	Refs []Ref `json:"refs"`
 	// TaskID is the task whose authority applies, where reading needs any.
-	TaskID string
+	TaskID string `json:"task_id"`
 }

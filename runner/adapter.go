@@ -97,23 +97,23 @@ type Gate interface {
 
 // Request is one piece of work for an agent.
 type Request struct {
-	TaskID string
-	RunID  string
+	TaskID string `json:"task_id"`
+	RunID  string `json:"run_id"`
 	// Dir is the root of the work tree.
-	Dir    string
-	Prompt string
+	Dir    string `json:"dir"`
+	Prompt string `json:"prompt"`
 	// ReportSchema is the JSON Schema of the [Report] that the agent ends with.
-	ReportSchema json.RawMessage
+	ReportSchema json.RawMessage `json:"report_schema,omitempty"`
 	// Grants are for information. Only the gate's answers count.
-	Grants []policy.Grant
+	Grants []policy.Grant `json:"grants,omitempty"`
 	// Env holds NAME=VALUE pairs to add to every process that the adapter starts.
-	Env     []string
-	Context Context
-	Gate    Gate
+	Env     []string `json:"env,omitempty"`
+	Context Context  `json:"context,omitzero"`
+	Gate    Gate     `json:"-"`
 	// Tools, if set, are Craik's own tools, to be offered to the agent.
-	Tools Toolbox
+	Tools Toolbox `json:"-"`
 	// Progress, if set, is told what the agent does, one event at a time.
-	Progress func(Event)
+	Progress func(Event) `json:"-"`
 }
 
 // Event is a step of a run, for a host that shows progress.
@@ -145,9 +145,9 @@ type Toolbox interface {
 
 // Tool describes one tool of a [Toolbox].
 type Tool struct {
-	Name        string
-	Description string
-	InputSchema json.RawMessage
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	InputSchema json.RawMessage `json:"input_schema,omitempty"`
 }
 
 // Context carries a host's settings for one request.

@@ -56,3 +56,6 @@ func StartWatched(cmd *exec.Cmd, _ []string) (*Group, error) { return Start(cmd)
 
 // Watch is never started on Windows.
 func Watch([]string) (status int, orphaned bool) { return exitCannotRun, false }
+
+// EndDescendants has nothing to do: they end with the caller's job.
+func EndDescendants() {}

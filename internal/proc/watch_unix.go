@@ -65,7 +65,7 @@ func Watch(args []string) (status int, orphaned bool) {
 	case <-signals:
 	case <-cut:
 	}
-	members(os.Getpid()).end(grace)
+	EndDescendants()
 	select {
 	case <-cut:
 		return status, true
@@ -86,3 +86,7 @@ func reap(pid int) int {
 		}
 	}
 }
+
+// EndDescendants ends all that the caller has started. It is for a program that
+// [Start] started, and whose host is gone.
+func EndDescendants() { members(os.Getpid()).end(grace) }

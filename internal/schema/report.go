@@ -1,5 +1,3 @@
-// Package schema checks JSON that crosses a trust boundary against schemas
-// that are generated from the Go types.
 package schema
 
 import (
@@ -8,11 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/craik-sdk/craik-go/internal/text"
 	"github.com/craik-sdk/craik-go/runner"
@@ -26,15 +21,7 @@ var reportSchema []byte
 // Report returns the JSON Schema of [runner.Report].
 func Report() json.RawMessage { return bytes.Clone(reportSchema) }
 
-var compiledReport = sync.OnceValue(func() *jsonschema.Schema {
-	const name = "urn:craik:report"
-	c := jsonschema.NewCompiler()
-	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(reportSchema))
-	if err = errors.Join(err, c.AddResource(name, doc)); err != nil {
-		panic(err) // The schema is embedded and tested.
-	}
-	return c.MustCompile(name)
-})
+var compiledReport = sync.OnceValue(func() Schema { return MustCompile(reportSchema) })
 
 // FindReport returns the last JSON object that starts a line, since models like to
 // put a sentence or a code fence round their answer. Without one it returns all.
@@ -59,24 +46,8 @@ func ParseReport(data []byte) (runner.Report, error) {
 	if strings.TrimSpace(source) == "" {
 		return report, errors.New("the report is empty")
 	}
-	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(source))
-	if err != nil {
-		return report, fmt.Errorf("the report is not JSON: %w", err)
-	}
-	if invalid, ok := errors.AsType[*jsonschema.ValidationError](compiledReport().Validate(doc)); ok {
-		return report, fmt.Errorf("the report does not fit its schema: %s", strings.Join(faults(invalid), "; "))
+	if err := compiledReport().Check([]byte(source)); err != nil {
+		return report, fmt.Errorf("the report %w", err)
 	}
 	return report, json.Unmarshal([]byte(source), &report)
-}
-
-func faults(err *jsonschema.ValidationError) []string {
-	if len(err.Causes) == 0 {
-		return []string{strings.TrimPrefix(err.Error(), "at '': ")}
-	}
-	var all []string
-	for _, cause := range err.Causes {
-		all = append(all, faults(cause)...)
-	}
-	slices.Sort(all)
-	return all
 }
