@@ -1,4 +1,4 @@
-package gitleaks
+package main
 
 import (
 	"os"

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/internal/fakemodel"
+	"github.com/craik-sdk/craik-go/internal/testrepo"
+	"github.com/craik-sdk/craik-go/plugins"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/runnertest"
+)
+
+// TestMain lets the test's program stand in for the plugin's.
+func TestMain(m *testing.M) {
+	if os.Getenv("SERVE_AGENT") != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+func load(t *testing.T, model *fakemodel.Server) runner.Adapter {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	p, err := plugins.Load(t.Context(), self, &plugins.Options{Name: "agent", Env: []string{
+		"SERVE_AGENT=1", "PATH=" + os.Getenv("PATH"), "OPENAI_BASE_URL=" + model.URL + "/v1", "OPENAI_API_KEY=" + model.Key,
+	}})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, p.Close()) })
+	return p.Runner
+}
+
+func TestContract(t *testing.T) {
+	runnertest.Run(t, runnertest.Harness{New: func(t *testing.T, s runnertest.Scenario) runner.Adapter {
+		return load(t, fakemodel.Act(t, s.Steps, s.Replies, s.FailStatus, s.Credential))
+	}})
+}
+
+func TestAGovernedRun(t *testing.T) {
+	r := testrepo.New(t, testrepo.Files{"limits.txt": "attempts: 3\npause: 30ms\n", "other.txt": "kept\n"})
+	call := func(tool, input string) fakemodel.Turn { return fakemodel.Turn{Native: tool, Input: json.RawMessage(input)} }
+	model := fakemodel.Start(t,
+		call("read_file", `{"path": "other.txt"}`),
+		call("edit_file", `{"path": "limits.txt", "old": ": 3", "content": ": 5"}`),
+		call("edit_file", `{"path": "limits.txt", "old": "attempts: 3", "content": "attempts: 5"}`),
+		call("edit_file", `{"path": "other.txt", "old": "kept", "content": "lost"}`),
+		fakemodel.Turn{Shell: "sh check.sh"},
+		fakemodel.Turn{Report: &runner.Report{Status: runner.Completed, Summary: "Raised it.", ChangedFiles: []string{"limits.txt"}}},
+	)
+	r.Write("check.sh", `echo "key=[$OPENAI_API_KEY]"`)
+	rt, err := craik.Open(t.Context(), r.Dir, &craik.Options{Home: t.TempDir()})
+	require.NoError(t, err)
+	defer rt.Close()
+
+	out, err := rt.Run(t.Context(), craik.Task{
+		Request: "Try five times", Grants: []policy.Grant{policy.Write("limits.txt"), policy.Shell("sh check.sh")},
+		Validate: []string{"grep -q 'attempts: 5' limits.txt"},
+	}, load(t, model))
+	require.NoError(t, err)
+
+	assert.Equal(t, runner.Completed, out.Status)
+	assert.Equal(t, "attempts: 5\npause: 30ms\n", r.Read("limits.txt"))
+	assert.Equal(t, "kept\n", r.Read("other.txt"))
+	for _, answer := range []string{`"kept\n"`, "in the file 2 times", "Refused: ", "key=[]"} {
+		assert.Contains(t, model.Requests()[5], answer)
+	}
+	assert.Equal(t, 6*fakemodel.InputTokens, out.Handoff.Runner.Usage.InputTokens)
+}
