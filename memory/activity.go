@@ -116,12 +116,33 @@ type Diff struct {
 	Created  []*Proposal    `json:"proposals_created"`
 	Approved []*Proposal    `json:"proposals_approved"`
 	Rejected []*Proposal    `json:"proposals_rejected"`
-	// Written lists the approved facts that the store has, and Failures those
-	// that it lacks. [Memory.Publish] tries them again.
+	// Written lists the approved facts that the stores have, and Failures those
+	// that one lacks. [Memory.Publish] tries them again.
 	Written     []*Proposal          `json:"facts_written"`
 	Failures    []Failure            `json:"write_failures"`
 	Read        []*Proposal          `json:"facts_read"`
 	Assumptions []*belief.Assumption `json:"assumptions"`
+	// ReadShared names what was read that only the shared store has.
+	ReadShared []string `json:"shared_facts_read,omitempty"`
+}
+
+// Failures returns the decisions, of any task, that have not reached a store.
+func (m *Memory) Failures(ctx context.Context) ([]Failure, error) {
+	var failures []Failure
+	seen := map[string]bool{}
+	for _, state := range []string{owed, owedToTeam} {
+		due, err := journal.List[publication](ctx, m.journal, journal.Filter{State: state})
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range due {
+			if !seen[d.ProposalID] {
+				seen[d.ProposalID] = true
+				failures = append(failures, Failure{ProposalID: d.ProposalID, Error: cmp.Or(d.Error, "it was interrupted")})
+			}
+		}
+	}
+	return failures, nil
 }
 
 // Failure is a decision that has not reached the store.
@@ -136,7 +157,7 @@ func (m *Memory) Diff(ctx context.Context, taskID string) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	due, err := journal.List[publication](ctx, m.journal, journal.Filter{State: owed})
+	due, err := m.Failures(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -160,14 +181,18 @@ func (m *Memory) Diff(ctx context.Context, taskID string) (*Diff, error) {
 		Approved: only(func(p *Proposal) bool { return p.Status == Approved }),
 		Rejected: only(func(p *Proposal) bool { return p.Status == Rejected }),
 		Written: only(func(p *Proposal) bool {
-			return p.published() && !slices.ContainsFunc(due, func(d *publication) bool { return d.ProposalID == p.ID })
+			return p.published() && !slices.ContainsFunc(due, func(d Failure) bool { return d.ProposalID == p.ID })
 		}),
 		Read: append([]*Proposal{}, read...), Assumptions: standing.Assumptions,
 	}
+	for _, id := range given {
+		if !slices.Contains(diff.ReadShared, id) && !slices.ContainsFunc(read, func(p *Proposal) bool { return p.ID == id }) {
+			diff.ReadShared = append(diff.ReadShared, id)
+		}
+	}
 	for _, d := range due {
-		own := slices.ContainsFunc(created, func(p *Proposal) bool { return p.ID == d.ProposalID || p.Supports == d.ProposalID })
-		if own && !slices.ContainsFunc(diff.Failures, func(f Failure) bool { return f.ProposalID == d.ProposalID }) {
-			diff.Failures = append(diff.Failures, Failure{ProposalID: d.ProposalID, Error: cmp.Or(d.Error, "it was interrupted")})
+		if slices.ContainsFunc(created, func(p *Proposal) bool { return p.ID == d.ProposalID || p.Supports == d.ProposalID }) {
+			diff.Failures = append(diff.Failures, d)
 		}
 	}
 	return diff, nil

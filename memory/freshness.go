@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -26,6 +27,14 @@ type Recall struct {
 	Citations []Citation `json:"citations"`
 	// Contradiction is the ID of the open contradiction that the fact is part of.
 	Contradiction string `json:"contradiction,omitempty"`
+	// Rivals names the other facts of one search that disagree with this one, where
+	// either is a teammate's. No journal has that dispute on record.
+	Rivals []string `json:"rivals,omitempty"`
+
+	// Origin is empty for a claim in this journal. For any other, By is who approved
+	// it or, if it is external, who stated it. That is the shared store's word.
+	Origin Origin `json:"origin,omitempty"`
+	By     string `json:"by,omitempty"`
 }
 
 // Citation is a piece of evidence as it was pinned, and as it is now.
@@ -36,7 +45,20 @@ type Citation struct {
 
 // doubted reports whether a reviewer marked the fact stale. Unlike a probe's
 // verdict, that holds in every work tree.
-func (p *Proposal) doubted() bool { return p.State == belief.Stale && p.Latest().By != journal.Runtime }
+func (p *Proposal) doubted() bool {
+	if p.foreign != nil {
+		return p.foreign.Doubt != ""
+	}
+	return p.State == belief.Stale && p.Latest().By != journal.Runtime
+}
+
+// doubt says who last moved the fact, and why.
+func (p *Proposal) doubt() string {
+	if p.foreign != nil {
+		return cmp.Or(p.foreign.Doubt, "it is "+string(p.State))
+	}
+	return fmt.Sprintf("%s marked it %s: %s", p.Latest().By, p.State, p.Latest().Reason)
+}
 
 // parent returns the ID of the fact that a reference cites, if it cites one.
 func parent(ref evidence.Ref) (string, bool) {
@@ -45,6 +67,7 @@ func parent(ref evidence.Ref) (string, bool) {
 }
 
 // ancestry returns some proposals by ID, with all the facts that they derive from.
+// Those that the shared store cannot give just now are missing.
 func (m *Memory) ancestry(ctx context.Context, proposals []*Proposal) (map[string]*Proposal, error) {
 	known := map[string]*Proposal{}
 	for len(proposals) > 0 {
@@ -60,7 +83,7 @@ func (m *Memory) ancestry(ctx context.Context, proposals []*Proposal) (map[strin
 			}
 		}
 		var err error
-		if proposals, err = m.load(ctx, missing); err != nil {
+		if proposals, err = m.fetch(ctx, missing); err != nil && !errors.Is(err, ErrIncomplete) {
 			return nil, err
 		}
 	}
@@ -110,6 +133,7 @@ func (m *Memory) Judge(ctx context.Context, taskID string, proposals ...*Proposa
 	for id, p := range known {
 		support := p.support()
 		recall := &Recall{ProposalID: id, Kind: p.Kind, Claim: p.Claim, State: p.State, Citations: make([]Citation, len(support))}
+		recall.Origin, recall.By = p.origin()
 		for i, ref := range support {
 			recall.Citations[i].Ref = ref
 			if _, derived := parent(ref); !derived {
@@ -153,7 +177,7 @@ func (j *judgement) conclude(id string) *Recall {
 	probes := make([]evidence.Probe, len(recall.Citations))
 	for i, c := range recall.Citations {
 		if parentID, derived := parent(c.Ref); derived {
-			recall.Citations[i].Now = j.asEvidence(parentID)
+			recall.Citations[i].Now = j.asEvidence(parentID, c.Ref.Hash)
 		}
 		probes[i] = recall.Citations[i].Now
 	}
@@ -163,16 +187,23 @@ func (j *judgement) conclude(id string) *Recall {
 	} else if recall.Freshness != evidence.Fresh {
 		recall.Reason = recall.Citations[i].Ref.Locator + ": " + probes[i].Reason
 	}
+	if recall.Origin == External {
+		recall.Freshness, recall.Reason = evidence.Unknown, "nobody has reviewed it"
+	}
 	if p.doubted() || p.State == belief.Invalidated {
-		recall.Freshness, recall.Reason = evidence.Stale, fmt.Sprintf("%s marked it %s: %s", p.Latest().By, p.State, p.Latest().Reason)
+		recall.Freshness, recall.Reason = evidence.Stale, p.doubt()
 	}
 	return recall
 }
 
-func (j *judgement) asEvidence(id string) evidence.Probe {
+func (j *judgement) asEvidence(id, hash string) evidence.Probe {
 	switch p := j.known[id]; {
 	case p == nil:
-		return evidence.Probe{Freshness: evidence.Unknown, Reason: "that fact is not in this project's memory"}
+		return evidence.Probe{Freshness: evidence.Unknown, Reason: "that fact is not in this project's memory, or in a shared store that answers"}
+	case p.foreign != nil && p.State != belief.Invalidated && hash != evidence.Digest(p.String()):
+		return evidence.Probe{Freshness: evidence.Stale, Reason: "the shared store now has another claim under that name"}
+	case p.external() && p.State != belief.Invalidated:
+		return evidence.Probe{Freshness: evidence.Unknown, Reason: "that statement is still there, and nobody has reviewed it"}
 	case !p.Remembered():
 		return evidence.Probe{Freshness: evidence.Stale, Reason: "that fact is " + string(p.State)}
 	}

@@ -9,11 +9,14 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/craik-sdk/craik-go/belief"
 	"github.com/craik-sdk/craik-go/evidence"
@@ -35,6 +38,17 @@ type Options struct {
 	// OnDefaultBranch reports whether the work tree shows the given paths as the
 	// default branch has them. Only then does a probe change a fact's stored state.
 	OnDefaultBranch func(ctx context.Context, paths ...string) (bool, error)
+
+	// Shared is a store that a team has in common, beside the one that indexes this
+	// journal. It is sent the facts that a person approves, and those that an agent
+	// approves or writes under a memory.write grant, unless they hold an internal
+	// label. Searches also return what others have put there.
+	Shared Store
+	// SharedProject is the project's name in that store. The default is the journal's.
+	SharedProject string
+	// SharedTimeout is how long a search or a decision waits for that store. The
+	// default is five seconds.
+	SharedTimeout time.Duration
 }
 
 // Memory is one project's facts and proposals. It is safe for concurrent use,
@@ -46,6 +60,8 @@ type Memory struct {
 	resolver  *evidence.Resolver
 	knowledge *belief.Ledger
 	opts      Options
+	// silent is when the shared store last used up its time.
+	silent atomic.Pointer[time.Time]
 }
 
 // New returns the memory that is kept beside some receipts and searched in a
@@ -55,6 +71,8 @@ func New(store Store, receipts *receipt.Ledger, resolver *evidence.Resolver, opt
 	if opts != nil {
 		m.opts = *opts
 	}
+	m.opts.SharedProject = cmp.Or(m.opts.SharedProject, m.journal.Project())
+	m.opts.SharedTimeout = cmp.Or(m.opts.SharedTimeout, 5*time.Second)
 	resolver = resolver.WithScratch(func(path string) bool {
 		class := m.opts.Classes.Of(path)
 		return class == policy.ClassScratch || class == policy.ClassProposal
@@ -134,6 +152,8 @@ type change struct {
 	receipt *receipt.Receipt
 	entries []journal.Entry
 	publish bool
+	// keep leaves it to the caller to tell the shared store.
+	keep bool
 }
 
 func (c *change) add(entries ...journal.Entry) {
@@ -155,7 +175,7 @@ func (m *Memory) apply(ctx context.Context, step func() *receipt.Receipt, build 
 		}
 		for _, e := range c.entries {
 			if p, ok := e.(*Proposal); ok && p.published() {
-				c.entries, c.publish = append(c.entries, newPublication(p)), true
+				c.entries, c.publish = append(c.entries, publications(p)...), true
 			}
 		}
 		return m.receipts.Append(ctx, c.receipt, c.entries...)
@@ -168,7 +188,10 @@ func (m *Memory) apply(ctx context.Context, step func() *receipt.Receipt, build 
 	if err == nil && c.publish {
 		// The decision stands whatever the store does. A failure is on record,
 		// and the next search or publication tries again.
-		_ = m.Publish(ctx)
+		_ = m.index(ctx)
+		if !c.keep {
+			m.trySend(ctx)
+		}
 	}
 	return err
 }

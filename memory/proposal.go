@@ -68,6 +68,10 @@ type Proposal struct {
 	ReliedOnBy []string `json:"relied_on_by,omitempty"`
 	// Imported keeps what was decided about it elsewhere.
 	Imported *Imported `json:"imported,omitempty"`
+	Sharing  *Sharing  `json:"sharing,omitempty"`
+
+	// foreign is set on a stand-in for a fact that only the shared store has.
+	foreign *Fact
 }
 
 // Decision records a proposal's review.

@@ -14,27 +14,67 @@ import (
 type publication struct {
 	journal.Header
 	ProposalID string `json:"proposal_id"`
-	Done       bool   `json:"done"`
-	Error      string `json:"error,omitempty"`
+	// Shared makes it a debt to the shared store.
+	Shared bool   `json:"shared,omitempty"`
+	Done   bool   `json:"done"`
+	Error  string `json:"error,omitempty"`
 }
 
 const owed = "owed"
 
 func (p *publication) Label() journal.Label {
 	label := journal.Label{Schema: "craik.memory_publication"}
-	if !p.Done {
+	switch {
+	case p.Done:
+	case p.Shared:
+		label.State = owedToTeam
+	default:
 		label.State = owed
 	}
 	return label
 }
 
-func newPublication(p *Proposal) *publication {
-	return &publication{Header: journal.Header{ID: fmt.Sprintf("%s_v%d", p.ID, p.Version+1), TaskID: p.TaskID}, ProposalID: p.ID}
+// publications returns the debts for a fact's next version. One to the shared
+// store arises even while none is connected, so that a retraction is never lost.
+func publications(p *Proposal) []journal.Entry {
+	id := fmt.Sprintf("%s_v%d", p.ID, p.Version+1)
+	debts := []journal.Entry{&publication{Header: journal.Header{ID: id, TaskID: p.TaskID}, ProposalID: p.ID}}
+	if p.Sharing != nil {
+		debts = append(debts, &publication{Header: journal.Header{ID: id + "_shared", TaskID: p.TaskID}, ProposalID: p.ID, Shared: true})
+	}
+	return debts
 }
 
-// Publish tells the store of every decision that it has yet to hear of. Deciding
-// and searching both do that, so it is needed only to retry after a failure.
+// settleDebts records how an attempt to pay some debts went.
+func (m *Memory) settleDebts(ctx context.Context, due []*publication, failure error) error {
+	var changed []journal.Entry
+	for _, d := range due {
+		if failure == nil {
+			d.Done, d.Error, changed = true, "", append(changed, d)
+		} else if cause := m.journal.Redact(failure.Error()); d.Error != cause {
+			d.Error, changed = cause, append(changed, d)
+		}
+	}
+	// A conflict means that another process published some of the same.
+	if err := m.journal.Append(ctx, changed...); !errors.Is(err, journal.ErrConflict) {
+		return err
+	}
+	return nil
+}
+
+// Publish tells the stores of every decision that they have yet to hear of.
+// Deciding and searching both do that, so it is needed only to retry after a
+// failure. Unlike those, it waits for a shared store for as long as ctx allows.
 func (m *Memory) Publish(ctx context.Context) error {
+	if err := m.index(ctx); err != nil {
+		return err
+	}
+	m.silent.Store(nil)
+	return m.send(ctx, ctx)
+}
+
+// index pays the debts to the journal's own store.
+func (m *Memory) index(ctx context.Context) error {
 	for {
 		due, err := journal.List[publication](ctx, m.journal, journal.Filter{State: owed, Limit: 500})
 		if err != nil || len(due) == 0 {
@@ -53,17 +93,7 @@ func (m *Memory) Publish(ctx context.Context) error {
 			req.Facts = append(req.Facts, p.fact())
 		}
 		failure := m.store.Put(ctx, req)
-
-		var changed []journal.Entry
-		for _, d := range due {
-			if failure == nil {
-				d.Done, d.Error, changed = true, "", append(changed, d)
-			} else if d.Error == "" {
-				d.Error, changed = failure.Error(), append(changed, d)
-			}
-		}
-		// A conflict means that another process published some of the same.
-		if err := m.journal.Append(ctx, changed...); err != nil && !errors.Is(err, journal.ErrConflict) {
+		if err := m.settleDebts(ctx, due, failure); err != nil {
 			return errors.Join(failure, err)
 		}
 		if failure != nil {

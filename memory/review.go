@@ -79,13 +79,21 @@ func (m *Memory) impartial(by journal.Actor, p *Proposal) error {
 // an error that wraps [policy.ErrRefused], unless that is still what was cited and
 // is more than assumptions, scratch notes and an agent's words.
 func (m *Memory) Approve(ctx context.Context, id string, r Review) (*Proposal, error) {
-	return m.review(ctx, id, "approve", r, func(c *change, p *Proposal) error {
+	p, err := m.review(ctx, id, "approve", r, func(c *change, p *Proposal) error {
 		t, err := m.readTopic(ctx, p)
 		if err != nil {
 			return err
 		}
 		return m.accept(ctx, c, p, t, Decision{Reviewer: r.By, Reason: r.Reason, SelfApproved: slices.ContainsFunc(p.Proposers, r.By.Is)})
 	})
+	if err != nil || p.Sharing == nil {
+		return p, err
+	}
+	// The approval stands without a grant to share, which is then a failed write.
+	if shared, err := m.grant(ctx, r, p, true); err == nil {
+		return shared, nil
+	}
+	return p, nil
 }
 
 func (m *Memory) accept(ctx context.Context, c *change, p *Proposal, t *topic, d Decision) error {
@@ -113,6 +121,11 @@ func (m *Memory) accept(ctx context.Context, c *change, p *Proposal, t *topic, d
 	}
 	if fact := t.same(p, (*Proposal).Remembered); fact != nil {
 		return m.reinforce(ctx, c, fact, p)
+	}
+	if m.opts.Shared != nil && p.published() {
+		if p.Sharing = (&Sharing{}); d.Direct || d.Reviewer.IsUser() {
+			p.Sharing.GrantedBy = d.Reviewer
+		}
 	}
 	return m.dispute(ctx, c, p, t)
 }

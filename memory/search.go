@@ -3,10 +3,12 @@ package memory
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/craik-sdk/craik-go/belief"
 	"github.com/craik-sdk/craik-go/evidence"
 )
 
@@ -19,7 +21,9 @@ type SearchOptions struct {
 }
 
 // Search returns the facts that best match some text, each probed just now.
-// Stale facts are among them, labelled as such. opts may be nil.
+// Stale facts are among them, labelled as such, and external statements come last.
+// If a shared store gave less than all that matches, the rest is returned with an
+// error that wraps [ErrIncomplete]. opts may be nil.
 func (m *Memory) Search(ctx context.Context, query string, opts *SearchOptions) ([]Recall, error) {
 	var o SearchOptions
 	if opts != nil {
@@ -28,34 +32,64 @@ func (m *Memory) Search(ctx context.Context, query string, opts *SearchOptions) 
 	if o.Limit < 0 {
 		return nil, fmt.Errorf("the limit is %d; it must be positive", o.Limit)
 	}
-	if err := m.Publish(ctx); err != nil {
+	if err := m.index(ctx); err != nil {
 		return nil, err
 	}
-	found, err := m.store.Search(ctx, SearchRequest{Project: m.journal.Project(), Text: query, Limit: cmp.Or(o.Limit, 20)})
+	limit := cmp.Or(o.Limit, 20)
+	found, err := m.store.Search(ctx, SearchRequest{Project: m.journal.Project(), Text: query, Limit: limit})
 	if err != nil {
 		return nil, fmt.Errorf("search memory: %w", err)
 	}
-	ids := make([]string, len(found.Facts))
-	for i, hit := range found.Facts {
-		ids[i] = hit.ProposalID
+	shared, gap := m.searchShared(ctx, SearchRequest{Text: m.discreet(query), Limit: limit})
+	if found.Incomplete != "" && gap == nil {
+		gap = incomplete{fmt.Errorf("the store listed only some facts: %s", found.Incomplete)}
 	}
-	// The store only ranks. What is returned is the journal's word.
+	if m.opts.Shared != nil && !errors.Is(gap, evidence.ErrUnavailable) {
+		m.trySend(ctx)
+	}
+	// Scores of two stores cannot be compared, so they take turns.
+	var ids []string
+	for i := range max(len(found.Facts), len(shared)) {
+		for _, hits := range [][]Fact{found.Facts, shared} {
+			if i < len(hits) && !slices.Contains(ids, hits[i].ProposalID) {
+				ids = append(ids, hits[i].ProposalID)
+			}
+		}
+	}
+	// A store only ranks what the journal knows. What is returned is the journal's word.
 	facts, err := m.load(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	facts = slices.DeleteFunc(facts, func(p *Proposal) bool { return !p.Remembered() })
-	slices.SortFunc(facts, func(a, b *Proposal) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })
-	return m.Judge(ctx, o.TaskID, facts...)
+	facts = slices.DeleteFunc(m.withForeign(facts, shared), func(p *Proposal) bool {
+		return p.State == belief.Invalidated || !p.Remembered() && !p.external()
+	})
+	rank := func(p *Proposal) int {
+		if p.external() {
+			return len(ids) + slices.Index(ids, p.ID)
+		}
+		return slices.Index(ids, p.ID)
+	}
+	slices.SortFunc(facts, func(a, b *Proposal) int { return rank(a) - rank(b) })
+	recalls, err := m.Judge(ctx, o.TaskID, facts[:min(len(facts), limit)]...)
+	if err != nil {
+		return nil, err
+	}
+	for i := range recalls {
+		recalls[i].Rivals = m.foreignRivals(facts[i], facts)
+	}
+	return recalls, gap
 }
 
 // String returns the claim as an agent is told it: with its citations, and with a
 // warning first unless it is fresh and undisputed.
 func (r Recall) String() string {
 	var b strings.Builder
-	switch r.Freshness {
-	case evidence.Fresh:
-	case evidence.Stale:
+	switch {
+	case r.Origin == External:
+		fmt.Fprintf(&b, "EXTERNAL and UNREVIEWED, do not rely on it. %s states that: ", r.By)
+	case r.Freshness == evidence.Fresh:
+	case r.Freshness == evidence.Stale:
 		fmt.Fprintf(&b, "STALE, do not rely on it (%s). It used to be held that: ", r.Reason)
 	default:
 		fmt.Fprintf(&b, "UNCHECKED (%s): ", r.Reason)
@@ -63,6 +97,12 @@ func (r Recall) String() string {
 	b.WriteString(r.Claim.String())
 	for _, c := range r.Citations {
 		b.WriteString("\nEvidence: " + cmp.Or(c.Now.Locator, c.Ref.Locator))
+	}
+	if r.Origin == Teammate {
+		fmt.Fprintf(&b, "\nFrom the shared store, where it is %s and approved by %s", r.State, cmp.Or(r.By, "somebody unnamed"))
+	}
+	if len(r.Rivals) > 0 {
+		b.WriteString("\nDISPUTED by " + strings.Join(r.Rivals, ", "))
 	}
 	if r.Contradiction != "" {
 		b.WriteString("\nDISPUTED by another fact, in " + r.Contradiction)

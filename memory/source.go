@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/craik-sdk/craik-go/belief"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/text"
@@ -26,10 +27,19 @@ func (source) Describe() evidence.SourceInfo {
 func (s source) Gather(ctx context.Context, req evidence.GatherRequest) (evidence.Gathered, error) {
 	recalls, err := s.Search(ctx, req.Text, &SearchOptions{Limit: min(req.Limit, 12), TaskID: req.TaskID})
 	var found evidence.Gathered
+	if gap := (incomplete{}); errors.As(err, &gap) {
+		found.Exclusions, err = []evidence.Exclusion{{Reason: gap.Error(), Count: 1}}, nil
+	}
 	for _, r := range recalls {
 		ref := factRef(r.ProposalID, r.Claim)
 		ref.Text = r.String()
 		reason := "an approved " + strings.ReplaceAll(string(r.Kind), "_", " ") + " that matches the task"
+		switch r.Origin {
+		case Teammate:
+			reason += ", from the shared store"
+		case External:
+			ref.Kind, reason = externalKind, "an external, unreviewed statement in the shared store"
+		}
 		if r.Freshness == evidence.Stale {
 			reason += ", shown so that nobody relies on it"
 		}
@@ -37,6 +47,9 @@ func (s source) Gather(ctx context.Context, req evidence.GatherRequest) (evidenc
 	}
 	return found, err
 }
+
+// externalKind makes another client's statement count for as little as an agent's.
+const externalKind = evidence.KindRunnerOutput
 
 func factRef(id string, c Claim) evidence.Ref {
 	return evidence.Ref{
@@ -56,12 +69,18 @@ func (s source) Pin(ctx context.Context, req evidence.PinRequest) (evidence.Ref,
 	if strings.EqualFold(scheme, "answer") {
 		return s.pinAnswer(ctx, rest)
 	}
-	p, err := s.Get(ctx, rest)
+	p, err := s.fetchOne(ctx, rest)
 	switch {
 	case errors.Is(err, journal.ErrNotFound):
 		return evidence.Ref{}, fmt.Errorf("%w: there is no fact %q", evidence.ErrUnresolved, rest)
+	case errors.Is(err, ErrIncomplete):
+		return evidence.Ref{}, fmt.Errorf("%w: %q is no local fact: %w", evidence.ErrUnavailable, rest, err)
 	case err != nil:
 		return evidence.Ref{}, err
+	case p.external() && p.State != belief.Invalidated:
+		ref := factRef(p.ID, p.Claim)
+		ref.Kind = externalKind
+		return ref, nil
 	case p.Supports != "" && p.Status == Approved:
 		return s.Pin(ctx, evidence.PinRequest{Locator: "fact:" + p.Supports})
 	case !p.Remembered():
@@ -98,6 +117,8 @@ func (s source) Probe(ctx context.Context, req evidence.ProbeRequest) ([]evidenc
 		// Words that were said do not change.
 		probes[i] = evidence.Probe{Freshness: evidence.Fresh, Locator: ref.Locator}
 		if _, ok := parent(ref); ok {
+			// Whether or not it could support a claim, it is to be judged.
+			ref.Kind = evidence.KindMemoryFact
 			citing.Evidence = append(citing.Evidence, ref)
 		} else if ref.Kind != evidence.KindUserInstruction && !hearsay(ref) {
 			probes[i] = evidence.Probe{Freshness: evidence.Unknown, Reason: "memory made no such reference"}

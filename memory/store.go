@@ -10,7 +10,8 @@ import (
 
 // Store holds accepted facts and searches them. It decides nothing: the journal
 // says what is accepted, and [Memory] publishes that here. Implementations are
-// safe for concurrent use and keep projects apart.
+// safe for concurrent use and keep projects apart. An error that wraps
+// [evidence.ErrUnavailable] says that no other call would fare better just now.
 type Store interface {
 	// Put stores each fact unless the store has the same or a later Version of
 	// it, so that repeating a call, or a late one, changes nothing. A fact in
@@ -52,8 +53,8 @@ type Fact struct {
 	// Doubt says who marked the fact stale or invalidated it, and why. It is
 	// empty for a probe's verdict, which each reader reaches for itself.
 	Doubt string `json:"doubt,omitempty"`
-	// Contradiction names the open dispute that the fact is part of.
-	Contradiction string `json:"contradiction,omitempty"`
+	// ManyValued says that other values do not contradict this one.
+	ManyValued bool `json:"many_valued,omitempty"`
 	// External is set by a store on a statement that no Craik put there, and names
 	// its source. ProposalID is then the store's own name for it.
 	External string `json:"external,omitempty"`

@@ -88,7 +88,7 @@ func (s factSuite) roundTrip() {
 	build := func() memory.Fact {
 		return memory.Fact{
 			ProposalID: "a", Version: 3, State: belief.ReliedUpon,
-			Kind: memory.KindSkill, ApprovedBy: "user:ana", Doubt: "why", Contradiction: "contra_1",
+			Kind: memory.KindSkill, ApprovedBy: "user:ana", Doubt: "why", ManyValued: true,
 			Claim: memory.Claim{Entity: "Retry", Relation: "waits_for", Value: "<2 s> & \"jitter\"\n抖动"},
 			Evidence: []evidence.Ref{{
 				ID: "ev_1", Kind: evidence.KindFile, Source: "repo", Locator: "retry.go:3-4", Path: "retry.go",

@@ -1,0 +1,170 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+)
+
+// Origin says whose word a claim is that only the shared store has.
+type Origin string
+
+const (
+	// Teammate marks a fact that another Craik published. Its citations are probed
+	// here like any other's, and it has no effect on tasks' rules.
+	Teammate Origin = "teammate"
+	// External marks another client's statement. It is never fresh.
+	External Origin = "external"
+)
+
+// ErrIncomplete reports that a store did not give all that it was asked for. The
+// error also wraps [evidence.ErrUnavailable] if the store gave nothing at all.
+var ErrIncomplete = errors.New("the list of facts is incomplete")
+
+type incomplete struct{ error }
+
+func (e incomplete) Unwrap() []error { return []error{ErrIncomplete, e.error} }
+
+// rest is how many timeouts pass before a silent store is waited for again, so that
+// a step that asks several times waits only once.
+const rest = 6
+
+// ask makes one call to the shared store.
+func (m *Memory) ask(ctx context.Context, call func(context.Context) error) error {
+	if m.opts.Shared == nil {
+		return fmt.Errorf("%w: %w", evidence.ErrUnavailable, errNotShared)
+	}
+	if since := m.silent.Load(); since == nil || time.Since(*since) > rest*m.opts.SharedTimeout {
+		if err := call(ctx); err == nil || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			return err
+		}
+		m.silent.Store(new(time.Now()))
+	}
+	return fmt.Errorf("%w: the shared store did not answer in time", evidence.ErrUnavailable)
+}
+
+// searchShared returns what the shared store has, if there is one. Its only error
+// is [ErrIncomplete].
+func (m *Memory) searchShared(ctx context.Context, req SearchRequest) ([]Fact, error) {
+	if m.opts.Shared == nil {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, m.opts.SharedTimeout)
+	defer cancel()
+	var found SearchResult
+	req.Project = m.opts.SharedProject
+	err := m.ask(ctx, func(ctx context.Context) (err error) {
+		found, err = m.opts.Shared.Search(ctx, req)
+		return err
+	})
+	switch {
+	case err != nil:
+		cause := strings.TrimPrefix(m.journal.Redact(err.Error()), evidence.ErrUnavailable.Error()+": ")
+		return nil, incomplete{fmt.Errorf("%w: only local facts were searched: %s", evidence.ErrUnavailable, cause)}
+	case found.Incomplete != "":
+		return found.Facts, incomplete{fmt.Errorf("the shared store listed only some facts: %s", m.journal.Redact(found.Incomplete))}
+	}
+	return found.Facts, nil
+}
+
+// discreet returns a query without what must not leave.
+func (m *Memory) discreet(query string) string {
+	if m.opts.Shared == nil {
+		return ""
+	}
+	query = m.journal.Redact(query)
+	labels := m.opts.Classes.Place(query).Labels
+	slices.SortFunc(labels, func(a, b string) int { return len(b) - len(a) })
+	for _, label := range labels {
+		query = strings.ReplaceAll(query, label, " ")
+	}
+	return query
+}
+
+// withForeign adds to the journal's own proposals a stand-in for each hit that it
+// does not know. A stand-in is never stored.
+func (m *Memory) withForeign(own []*Proposal, hits []Fact) []*Proposal {
+	for _, f := range hits {
+		if slices.ContainsFunc(own, func(p *Proposal) bool { return p.ID == f.ProposalID }) {
+			continue
+		}
+		f = m.redacted(f)
+		p := &Proposal{
+			Header: journal.Header{ID: f.ProposalID}, Kind: cmp.Or(f.Kind, KindFact), Claim: f.Claim,
+			ManyValued: f.ManyValued, Evidence: f.Evidence, Lifecycle: belief.Lifecycle{State: f.State}, foreign: &f,
+		}
+		if p.external() && f.State != belief.Invalidated {
+			p.State, p.Evidence = belief.Observed, nil
+		}
+		p.updateStatus()
+		own = append(own, p)
+	}
+	return own
+}
+
+func (p *Proposal) external() bool { return p.foreign != nil && p.foreign.External != "" }
+
+func (p *Proposal) origin() (origin Origin, by string) {
+	switch {
+	case p.foreign == nil:
+		return "", ""
+	case p.external():
+		return External, p.foreign.External
+	}
+	return Teammate, string(p.foreign.ApprovedBy)
+}
+
+// foreignRivals returns the facts that contradict one without any journal knowing.
+func (m *Memory) foreignRivals(p *Proposal, others []*Proposal) (ids []string) {
+	for _, o := range others {
+		if (p.foreign != nil || o.foreign != nil) && !p.external() && !o.external() && m.Contradicts(p, o) {
+			ids = append(ids, o.ID)
+		}
+	}
+	return ids
+}
+
+// fetch is load, with stand-ins for what only the shared store has. It returns
+// what it has also with [ErrIncomplete].
+func (m *Memory) fetch(ctx context.Context, ids []string) ([]*Proposal, error) {
+	own, err := m.load(ctx, ids)
+	missing := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool {
+		return slices.ContainsFunc(own, func(p *Proposal) bool { return p.ID == id })
+	})
+	if err != nil || len(missing) == 0 {
+		return own, err
+	}
+	hits, gap := m.searchShared(ctx, SearchRequest{IDs: missing, Limit: len(missing)})
+	hits = slices.DeleteFunc(hits, func(f Fact) bool { return !slices.Contains(missing, f.ProposalID) })
+	return m.withForeign(own, hits), gap
+}
+
+func (m *Memory) fetchOne(ctx context.Context, id string) (*Proposal, error) {
+	found, err := m.fetch(ctx, []string{id})
+	if len(found) > 0 {
+		return found[0], nil
+	}
+	return nil, cmp.Or(err, fmt.Errorf("fact %q: %w", id, journal.ErrNotFound))
+}
+
+// Lookup judges one claim against this work tree, whether it is in the journal or
+// only in the shared store. taskID is as for [Memory.Judge].
+func (m *Memory) Lookup(ctx context.Context, taskID, id string) (Recall, error) {
+	p, err := m.fetchOne(ctx, id)
+	if err != nil {
+		return Recall{}, err
+	}
+	recalls, err := m.Judge(ctx, taskID, p)
+	if err != nil {
+		return Recall{}, err
+	}
+	return recalls[0], nil
+}
