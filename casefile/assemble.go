@@ -241,6 +241,9 @@ func (a *Assembler) take(c *CaseFile, offers []evidence.Offer) {
 			lacking[offer.Source] = a.cause(offer.Err)
 		case offer.Err != nil:
 			c.assume(fmt.Sprintf("The source %q was not loaded: %s.", offer.Source, a.cause(offer.Err)), "Build the case file again once it works.")
+		case offer.Incomplete != "":
+			delete(lacking, offer.Source)
+			c.assume(fmt.Sprintf("The source %q was loaded only in part: %s.", offer.Source, a.cause(errors.New(offer.Incomplete))), "Build the case file again once it works.")
 		case offer.Source == memorySource && len(offer.Excerpts) == 0:
 			lacking[memorySource] = "no approved fact matches this task"
 		default:
@@ -279,7 +282,7 @@ func (a *Assembler) take(c *CaseFile, offers []evidence.Offer) {
 
 // cause returns an error as part of a sentence. It is short, since it is never cut.
 func (a *Assembler) cause(err error) string {
-	return text.Clip(strings.TrimPrefix(a.journal.Redact(err.Error()), evidence.ErrUnavailable.Error()+": "), 200)
+	return text.Clip(strings.TrimPrefix(a.journal.Redact(err.Error()), evidence.ErrUnavailable.Error()+": "), 240)
 }
 
 // addFile puts a file after the others, and before all that is no file.

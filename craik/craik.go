@@ -19,7 +19,6 @@ import (
 	"log/slog"
 	"maps"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -35,7 +34,6 @@ import (
 	"github.com/craik-sdk/craik-go/internal/home"
 	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/memory/distill"
-	"github.com/craik-sdk/craik-go/memory/sqlite"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/policy/receipt"
 	"github.com/craik-sdk/craik-go/prompt"
@@ -71,7 +69,11 @@ type Options struct {
 	// store that is searched, by default Records. The host closes what it opens.
 	Records journal.Store
 	Facts   MemoryStore
-	// Key signs checkpoints. The default is made once and kept in Home.
+	// Shared is a team's store, which is sent approved facts and searched too. The
+	// default is a Stigmem node if CRAIK_MEMORY_BACKEND is stigmem, and else none.
+	Shared MemoryStore
+	// Key signs checkpoints. The default is made once and kept in Home, or in
+	// Records if that is a [receipt.Keyring].
 	Key receipt.Key
 	// Sources and Critics are used beside the built-in ones.
 	Sources []EvidenceSource
@@ -209,30 +211,6 @@ func (s *shared) configure() error {
 	return nil
 }
 
-// connect opens whatever storage the host has not given.
-func (s *shared) connect(ctx context.Context) (err error) {
-	o := &s.opts
-	if o.Key == (receipt.Key{}) {
-		if o.Key, err = s.home.Key(); err != nil {
-			return err
-		}
-	}
-	if o.Records == nil {
-		store, err := sqlite.Open(ctx, s.home.Database())
-		if err != nil {
-			return err
-		}
-		o.Records, s.close = store, store.Close
-	}
-	if o.Facts == nil {
-		var holdsFacts bool
-		if o.Facts, holdsFacts = o.Records.(MemoryStore); !holdsFacts {
-			return fmt.Errorf("the journal's store, a %T, holds no facts: set Options.Facts too", o.Records)
-		}
-	}
-	return nil
-}
-
 // Close releases what Open opened. It may be repeated.
 func (rt *Runtime) Close() error { return rt.close() }
 
@@ -264,12 +242,6 @@ func (rt *Runtime) Instructions() *distill.Distiller { return rt.distiller }
 // Profile returns a runner together with the trust that the host gives it.
 func (rt *Runtime) Profile(info runner.Info) runner.Profile {
 	return info.Profile(rt.opts.Trust[info.ID])
-}
-
-// storeName names the store of facts by its package, such as "sqlite".
-func (s *shared) storeName() string {
-	name, _, _ := strings.Cut(strings.TrimPrefix(fmt.Sprintf("%T", s.opts.Facts), "*"), ".")
-	return name
 }
 
 func (s *shared) tell(kind runner.EventKind, text string) {

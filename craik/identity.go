@@ -44,8 +44,15 @@ func (s *shared) identify(ctx context.Context, r *repo.Repo, project config.Proj
 			return err
 		}
 	}
+	signing, err := s.keyOf(ctx, key)
+	if err != nil {
+		return err
+	}
+	if signing != s.opts.Key {
+		opts.Redactor = redact.FromEnv(s.opts.Environ, append(secrets, signing.Private)...)
+	}
 	s.settings, s.journal = settle(r.Root(), project, accepted), open(key)
-	s.ledger, err = receipt.NewLedger(s.journal, &receipt.Options{Key: s.opts.Key})
+	s.ledger, err = receipt.NewLedger(s.journal, &receipt.Options{Key: signing})
 	return err
 }
 

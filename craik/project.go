@@ -129,7 +129,11 @@ func Init(ctx context.Context, dir string, opts *Options) (_ *Acceptance, err er
 			return nil, err
 		}
 	}
-	ledger, err := receipt.NewLedger(rt.local, &receipt.Options{Key: rt.opts.Key})
+	key, err := rt.keyOf(ctx, rt.local.Project())
+	if err != nil {
+		return nil, err
+	}
+	ledger, err := receipt.NewLedger(rt.local, &receipt.Options{Key: key})
 	if err != nil {
 		return nil, err
 	}

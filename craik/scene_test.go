@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io/fs"
+	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,6 +28,12 @@ func TestMain(m *testing.M) {
 	runner.Helper()
 	if dir := os.Getenv(hostVariable); dir != "" {
 		os.Exit(dyingHost(dir))
+	}
+	if address := os.Getenv(workerVariable); address != "" {
+		if err := work(address, os.Args[1:]); err != nil {
+			log.Fatal(err)
+		}
+		return
 	}
 	os.Exit(m.Run())
 }

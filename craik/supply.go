@@ -102,7 +102,9 @@ func (j *job) find(ctx context.Context, gate *policy.Gate, channel belief.Channe
 	case isURL:
 	case channel == belief.FromMemory:
 		found, err := j.memory.Search(ctx, need, &memory.SearchOptions{Limit: mostSupplied, TaskID: j.task.ID})
-		errs = append(errs, err)
+		if !errors.Is(err, memory.ErrIncomplete) {
+			errs = append(errs, err)
+		}
 		for _, fact := range slices.DeleteFunc(found, func(r memory.Recall) bool { return r.Freshness != evidence.Fresh }) {
 			errs = append(errs, take("fact:"+fact.ProposalID, policy.MemoryRead, fact.ProposalID))
 		}

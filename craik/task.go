@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/proc"
 	"github.com/craik-sdk/craik-go/policy"
@@ -26,6 +27,9 @@ type Task struct {
 	// Header is set by [Runtime.CreateTask].
 	journal.Header
 	Request string `json:"request"`
+	// Key, if set, makes [Runtime.CreateTask] safe to repeat: it returns the task
+	// that was first created with that key.
+	Key string `json:"key,omitempty"`
 	// Interpretation is the accepted reading of the request, if it needs one.
 	Interpretation  string   `json:"interpretation,omitempty"`
 	Constraints     []string `json:"constraints,omitempty"`
@@ -70,6 +74,9 @@ func (rt *Runtime) CreateTask(ctx context.Context, t Task) (*Task, error) {
 		return nil, fmt.Errorf("%w: only a person can give a task authority, and %q is none", policy.ErrRefused, by)
 	}
 	id := journal.NewID("task")
+	if t.Key != "" {
+		id = "task_" + strings.TrimPrefix(evidence.Digest(t.Key), "sha256:")[:20]
+	}
 	t.Header, t.Profile = journal.Header{ID: id, TaskID: id}, cmp.Or(t.Profile, policy.Strict)
 	t.Grants = append([]policy.Grant{}, t.Grants...)
 	for i, g := range t.Grants {
@@ -97,10 +104,20 @@ func (rt *Runtime) CreateTask(ctx context.Context, t Task) (*Task, error) {
 		intent.Follows = earlier.lineage
 	}
 	r := receipt.Step(by, "task.create", id, "the intent and the envelope are locked").For(t.Header)
-	if err := rt.ledger.Append(ctx, r, &t, intent, e); err != nil {
+	if err := rt.ledger.Append(ctx, r, &t, intent, e); errors.Is(err, journal.ErrConflict) {
+		return rt.createdBefore(ctx, &t)
+	} else if err != nil {
 		return nil, err
 	}
 	return &t, nil
+}
+
+func (rt *Runtime) createdBefore(ctx context.Context, t *Task) (*Task, error) {
+	first, err := rt.Task(ctx, t.ID)
+	if err == nil && first.Request != rt.journal.Redact(t.Request) {
+		return nil, fmt.Errorf("the key %q belongs to %s, which asks for something else", t.Key, t.ID)
+	}
+	return first, err
 }
 
 // glob returns a grant's paths as they hold in any work tree of the project: from

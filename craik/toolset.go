@@ -96,10 +96,12 @@ type (
 
 func (b *toolbox) searchMemory(ctx context.Context, in searchInput) (string, error) {
 	found, err := b.memory.Search(ctx, in.Query, &memory.SearchOptions{TaskID: b.task.ID, Limit: 10})
-	if err != nil || len(found) == 0 {
+	var ids, lines []string
+	if errors.Is(err, memory.ErrIncomplete) {
+		lines = append(lines, fmt.Sprintf("Some facts may be missing: %v.\n", err))
+	} else if err != nil || len(found) == 0 {
 		return "No fact matches.", err
 	}
-	var ids, lines []string
 	for _, r := range found {
 		ids, lines = append(ids, r.ProposalID), append(lines, fmt.Sprintf("%s [%s]:\n%s", r.ProposalID, r.Freshness, quoted(r.String())))
 	}

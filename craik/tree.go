@@ -63,6 +63,7 @@ func (s *shared) on(ctx context.Context, r *repo.Repo) (*Runtime, error) {
 	}
 	rt.memory = memory.New(s.opts.Facts, s.ledger, resolver.With(sources...).With(s.opts.Sources...), &memory.Options{
 		TwoPeople: set.Memory.TwoPeople, ManyValued: set.Memory.ManyValued, Classes: set.classes(), OnDefaultBranch: r.OnDefaultBranch,
+		Shared: s.opts.Shared, SharedProject: s.name,
 	})
 	return rt, nil
 }

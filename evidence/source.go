@@ -57,6 +57,9 @@ type Gathered struct {
 	Excerpts []Excerpt `json:"excerpts"`
 	// Exclusions are what the source would not read.
 	Exclusions []Exclusion `json:"exclusions,omitempty"`
+	// Incomplete says why excerpts may be missing, if part of the source failed.
+	// It becomes an assumption of the case file.
+	Incomplete string `json:"incomplete,omitempty"`
 }
 
 // Excerpt is a piece of context. Its text is the reference's.

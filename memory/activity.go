@@ -99,6 +99,7 @@ func (m *Memory) Rely(ctx context.Context, run journal.Header, cited []string) (
 			if p.State == belief.Accepted {
 				return m.move(c, p, belief.ReliedUpon)
 			}
+			c.minor = true
 			return nil
 		})
 		if err != nil {

@@ -154,6 +154,8 @@ type change struct {
 	publish bool
 	// keep leaves it to the caller to tell the shared store.
 	keep bool
+	// minor marks a change to nothing that the shared store holds.
+	minor bool
 }
 
 func (c *change) add(entries ...journal.Entry) {
@@ -175,7 +177,7 @@ func (m *Memory) apply(ctx context.Context, step func() *receipt.Receipt, build 
 		}
 		for _, e := range c.entries {
 			if p, ok := e.(*Proposal); ok && p.published() {
-				c.entries, c.publish = append(c.entries, publications(p)...), true
+				c.entries, c.publish = append(c.entries, publications(p, !c.minor)...), true
 			}
 		}
 		return m.receipts.Append(ctx, c.receipt, c.entries...)

@@ -36,10 +36,10 @@ func (p *publication) Label() journal.Label {
 
 // publications returns the debts for a fact's next version. One to the shared
 // store arises even while none is connected, so that a retraction is never lost.
-func publications(p *Proposal) []journal.Entry {
+func publications(p *Proposal, news bool) []journal.Entry {
 	id := fmt.Sprintf("%s_v%d", p.ID, p.Version+1)
 	debts := []journal.Entry{&publication{Header: journal.Header{ID: id, TaskID: p.TaskID}, ProposalID: p.ID}}
-	if p.Sharing != nil {
+	if p.Sharing != nil && news {
 		debts = append(debts, &publication{Header: journal.Header{ID: id + "_shared", TaskID: p.TaskID}, ProposalID: p.ID, Shared: true})
 	}
 	return debts
@@ -125,4 +125,20 @@ func (m *Memory) Republish(ctx context.Context, records []journal.Record) error 
 		return err
 	}
 	return m.Publish(ctx)
+}
+
+// Reindex gives a store every fact of a journal, as after a move to another backend.
+func Reindex(ctx context.Context, j *journal.Journal, store Store) error {
+	req := PutRequest{Project: j.Project()}
+	for p, err := range journal.All[Proposal](ctx, j, journal.Filter{}) {
+		if err == nil && p.published() {
+			if req.Facts = append(req.Facts, p.fact()); len(req.Facts) == 500 {
+				err, req.Facts = store.Put(ctx, req), nil
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return store.Put(ctx, req)
 }

@@ -28,7 +28,7 @@ func (s source) Gather(ctx context.Context, req evidence.GatherRequest) (evidenc
 	recalls, err := s.Search(ctx, req.Text, &SearchOptions{Limit: min(req.Limit, 12), TaskID: req.TaskID})
 	var found evidence.Gathered
 	if gap := (incomplete{}); errors.As(err, &gap) {
-		found.Exclusions, err = []evidence.Exclusion{{Reason: gap.Error(), Count: 1}}, nil
+		found.Incomplete, err = gap.Error(), nil
 	}
 	for _, r := range recalls {
 		ref := factRef(r.ProposalID, r.Claim)

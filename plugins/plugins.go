@@ -141,6 +141,9 @@ func checkName(name string) error {
 	if !validName().MatchString(name) {
 		return fmt.Errorf("a plugin cannot be named %q: give it a name of up to 64 small letters, digits, - and _", name)
 	}
+	if name != nameOf(name) {
+		return fmt.Errorf("a plugin cannot be named %q: leave out the prefix, as in %q", name, nameOf(name))
+	}
 	if slices.Contains(builtInRunners, name) {
 		return fmt.Errorf("a plugin cannot be named %q, as a built-in runner is: give it another name", name)
 	}

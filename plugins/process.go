@@ -2,12 +2,9 @@ package plugins
 
 import (
 	"context"
-	"crypto/sha256"
 	"crypto/tls"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -165,27 +162,4 @@ func (proc *process) abort(why error) {
 	proc.end(why)
 	proc.kill()
 	proc.stop(why)
-}
-
-// verify compares a program with its checksum, if it has one.
-func verify(path, want string) error {
-	if want == "" {
-		return nil
-	}
-	got, err := checksum(path)
-	if err == nil && !strings.EqualFold(got, want) {
-		err = fmt.Errorf("%w: %s has the SHA-256 %s, not %s", ErrChecksum, path, got, want)
-	}
-	return err
-}
-
-func checksum(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	sum := sha256.New()
-	_, err = io.Copy(sum, f)
-	return hex.EncodeToString(sum.Sum(nil)), err
 }

@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"errors"
+	"fmt"
 )
 
 var (
@@ -49,9 +50,22 @@ type Batch struct {
 	Project string
 	Records []Record
 	// Purges replace the Key and Body of versions that are already stored, and
-	// leave the old bytes nowhere in the store's files. Each is found by its
+	// as far as the store can leave the old bytes nowhere. Each is found by its
 	// Schema, ID and Version; if one is not, the error wraps [ErrNotFound].
 	Purges []Record
+}
+
+// Check returns an error if the batch names a record twice.
+func (b Batch) Check() error {
+	named := make(map[[2]string]bool, len(b.Records))
+	for _, r := range b.Records {
+		name := [2]string{string(r.Schema), r.ID}
+		if named[name] {
+			return fmt.Errorf("the batch names %s %s twice", r.Schema, r.ID)
+		}
+		named[name] = true
+	}
+	return nil
 }
 
 // Query selects records in one project.

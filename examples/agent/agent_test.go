@@ -45,7 +45,9 @@ func TestContract(t *testing.T) {
 
 func TestAGovernedRun(t *testing.T) {
 	r := testrepo.New(t, testrepo.Files{"limits.txt": "attempts: 3\npause: 30ms\n", "other.txt": "kept\n"})
-	call := func(tool, input string) fakemodel.Turn { return fakemodel.Turn{Native: tool, Input: json.RawMessage(input)} }
+	call := func(tool, input string) fakemodel.Turn {
+		return fakemodel.Turn{Native: tool, Input: json.RawMessage(input)}
+	}
 	model := fakemodel.Start(t,
 		call("read_file", `{"path": "other.txt"}`),
 		call("edit_file", `{"path": "limits.txt", "old": ": 3", "content": ": 5"}`),

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,8 +19,11 @@ import (
 	"github.com/craik-sdk/craik-go/craik"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/config"
+	"github.com/craik-sdk/craik-go/internal/home"
 	"github.com/craik-sdk/craik-go/internal/plain"
 	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/plugins"
+	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/runner"
 )
 
@@ -29,6 +33,7 @@ type app struct {
 	as      string
 	opts    craik.Options
 	rt      *craik.Runtime
+	plugins plugins.Loaded
 	closers []io.Closer
 	// started is set once the command line has been parsed.
 	started, printed bool
@@ -64,12 +69,13 @@ func (a *app) opened(do action) action {
 	}
 }
 
-// useBackends adds to the options what the user has set up beside the SDK's defaults.
-func (a *app) useBackends(ctx context.Context) error {
-	if err := a.usePostgres(ctx); err != nil {
-		return err
+// personOnly refuses an agent a command that opens no runtime.
+func (a *app) personOnly(step string) error {
+	dir, err := home.Make("", os.Environ(), "")
+	if by := cmp.Or(dir.Agent(os.Environ()), a.opts.Actor); err == nil && by != "" && !by.IsUser() {
+		return fmt.Errorf("%w: only a person can %s, and %q is none", policy.ErrRefused, step, by)
 	}
-	return a.usePlugins(ctx)
+	return err
 }
 
 // opens has something closed when the command ends.
@@ -169,6 +175,13 @@ func (a *app) print(result any, show func(s *screen)) error {
 	show(&s)
 	_, err := io.WriteString(os.Stdout, s.String())
 	return err
+}
+
+// done is print for a command that has nothing to show.
+func (a *app) done(message string) error {
+	return a.print(struct {
+		OK bool `json:"ok"`
+	}{true}, func(s *screen) { s.line("%s", message) })
 }
 
 // judge is print for a result that may not have passed.

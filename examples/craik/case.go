@@ -66,7 +66,7 @@ func showCase(s *screen, c *casefile.CaseFile) {
 func (a *app) promptCommands() *cobra.Command {
 	var id string
 	compile := a.command("compile TASK", "Compile a task's prompt for a runner", func(ctx context.Context, args []string) error {
-		info, err := describe(ctx, id)
+		info, err := a.describe(ctx, id)
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,6 +26,8 @@ func TestMain(m *testing.M) {
 // TestScenarios plays each file in testdata. Its files under repo/ are a git
 // repository's first commit, and the script starts there.
 func TestScenarios(t *testing.T) {
+	commands := maps.Clone(commands)
+	commands["stigmem"] = stigmemCommand(t)
 	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setup, Cmds: commands, RequireExplicitExec: true})
 }
 

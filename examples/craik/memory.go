@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/craik-sdk/craik-go/belief"
 	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/policy"
 )
@@ -27,16 +29,29 @@ func (a *app) memoryCommands() *cobra.Command {
 			return a.rt.Memory().Write(ctx, gate, d)
 		}), "task"),
 		a.memoryListCommand(), a.memoryShowCommand(), a.searchCommand(), a.probeCommand(), a.exportCommand(), a.importCommand(),
-		a.command("publish", "Retry the writes that have not reached the store", func(ctx context.Context, _ []string) error {
-			if err := a.rt.Memory().Publish(ctx); err != nil {
-				return err
-			}
-			return a.print(struct {
-				OK bool `json:"ok"`
-			}{true}, func(s *screen) { s.line("The store has every decision.") })
-		}))
+		a.publishCommand())
 	cmd.AddCommand(a.reviewCommands()...)
 	cmd.AddCommand(a.curateCommands()...)
+	return cmd
+}
+
+func (a *app) publishCommand() *cobra.Command {
+	var all bool
+	cmd := a.reviewing("publish [ID]", "Retry the writes that have not reached a store, or share a fact", func(ctx context.Context, id string, r memory.Review) (err error) {
+		switch m := a.rt.Memory(); {
+		case id != "":
+			err = m.Share(ctx, r, id)
+		case all:
+			err = m.Share(ctx, r)
+		default:
+			err = m.Publish(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		return a.done("Every write has reached its store.")
+	})
+	cmd.Flags().BoolVar(&all, "all", false, "also share the facts that were approved before there was a shared store")
 	return cmd
 }
 
@@ -74,8 +89,12 @@ func (a *app) printProposal(ctx context.Context) func(*memory.Proposal, error) e
 			return err
 		}
 		open, readErr := a.rt.Memory().Contradictions(ctx)
-		return cmp.Or(err, readErr, a.print(p, func(s *screen) {
+		failures, owedErr := a.rt.Memory().Failures(ctx)
+		return cmp.Or(err, readErr, owedErr, a.print(p, func(s *screen) {
 			showProposal(s, p)
+			if i := slices.IndexFunc(failures, func(f memory.Failure) bool { return f.ProposalID == p.ID }); i >= 0 {
+				s.item("It is not published: %s. `craik memory publish` tries again.", failures[i].Error)
+			}
 			if p.Status == memory.Rejected && p.Decision != nil {
 				s.item("%s rejected this claim: %s", p.Decision.Reviewer, p.Decision.Reason)
 			}
@@ -114,6 +133,11 @@ func (a *app) memoryListCommand() *cobra.Command {
 func (a *app) memoryShowCommand() *cobra.Command {
 	return a.command("show ID", "Show a proposal or a fact with its evidence and history", func(ctx context.Context, args []string) error {
 		p, err := a.rt.Memory().Get(ctx, args[0])
+		if errors.Is(err, journal.ErrNotFound) {
+			if shared, err := a.rt.Memory().Lookup(ctx, "", args[0]); err == nil {
+				return a.print(shared, func(s *screen) { showEvidence(s, shared) })
+			}
+		}
 		if err != nil {
 			return err
 		}
@@ -136,8 +160,18 @@ func (a *app) memoryShowCommand() *cobra.Command {
 
 func showRecall(s *screen, r memory.Recall) {
 	s.line("%s  %s  %s", r.ProposalID, r.Freshness, r.Claim)
+	switch r.Origin {
+	case memory.External:
+		s.item("external and unreviewed, stated by %s", r.By)
+		return
+	case memory.Teammate:
+		s.item("a teammate's: %s, approved by %s", r.State, r.By)
+	}
 	if r.Reason != "" {
 		s.item("%s", r.Reason)
+	}
+	if len(r.Rivals) > 0 {
+		s.item("disputed by %s", joined(r.Rivals))
 	}
 	if r.Contradiction != "" {
 		s.item("disputed in %s", r.Contradiction)
@@ -161,9 +195,25 @@ func (a *app) searchCommand() *cobra.Command {
 	var opts memory.SearchOptions
 	cmd := a.command("search TEXT", "Search facts, and probe those that are found", func(ctx context.Context, args []string) error {
 		found, err := a.rt.Memory().Search(ctx, args[0], &opts)
-		return printList(a, "facts", found, err, func(s *screen, r memory.Recall) {
-			showRecall(s, r)
-			s.item("from %s", joined(each(r.Citations, func(c memory.Citation) string { return cmp.Or(c.Now.Locator, c.Ref.Locator) })))
+		result := struct {
+			Facts      []memory.Recall `json:"facts"`
+			Incomplete string          `json:"incomplete,omitempty"`
+		}{Facts: append([]memory.Recall{}, found...)}
+		if errors.Is(err, memory.ErrIncomplete) {
+			result.Incomplete = err.Error()
+		} else if err != nil {
+			return err
+		}
+		return a.print(result, func(s *screen) {
+			for _, r := range found {
+				showRecall(s, r)
+				s.item("from %s", joined(each(r.Citations, func(c memory.Citation) string { return cmp.Or(c.Now.Locator, c.Ref.Locator) })))
+			}
+			if result.Incomplete != "" {
+				s.line("Facts may be missing: %s.", result.Incomplete)
+			} else if len(found) == 0 {
+				s.line("No facts.")
+			}
 		})
 	})
 	cmd.Flags().IntVar(&opts.Limit, "limit", 20, "the most facts to show")

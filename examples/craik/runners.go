@@ -32,7 +32,7 @@ type runnerFlags struct {
 
 func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 	f, set := &runnerFlags{}, cmd.Flags()
-	set.StringVar(&f.id, "runner", "", "claude, codex, gemini, auto, script, fixture or prompt-handoff (the default)")
+	set.StringVar(&f.id, "runner", "", "claude, codex, gemini, auto, script, fixture, a plugin's name, or prompt-handoff (the default)")
 	set.StringVar(&f.mode, "mode", "", "for an agent's program: live (the default), prompt-handoff or fixture")
 	set.StringVar(&f.script, "script", "", "the JSON `file` that the script runner plays")
 	set.StringVar(&f.program.Model, "model", "", "the model for the agent's program")
@@ -65,10 +65,10 @@ func (f *runnerFlags) adapter(ctx context.Context, a *app, t craik.Task) (runner
 	case f.id == "auto":
 		return f.choose(ctx, a, t)
 	}
-	return f.named(f.id)
+	return f.named(a, f.id)
 }
 
-func (f *runnerFlags) named(id string) (runner.Adapter, error) {
+func (f *runnerFlags) named(a *app, id string) (runner.Adapter, error) {
 	mode := runner.Mode(strings.ReplaceAll(f.mode, "-", "_"))
 	var info runner.Info
 	switch i := slices.IndexFunc(programs(), func(p runner.Info) bool { return p.ID == id }); {
@@ -78,8 +78,10 @@ func (f *runnerFlags) named(id string) (runner.Adapter, error) {
 		mode = runner.ModePromptHandoff
 	case id == "fixture":
 		mode = runner.ModeFixture
+	case a.plugins.Named(id).Runner != nil:
+		return a.plugins.Named(id).Runner, nil
 	default:
-		return nil, usage("unknown runner %q: the runners are claude, codex, gemini, script, fixture and prompt-handoff", id)
+		return nil, usage("unknown runner %q: the runners are claude, codex, gemini, script, fixture, prompt-handoff and your plugins", id)
 	}
 	switch {
 	case mode == runner.ModePromptHandoff:
@@ -99,7 +101,7 @@ func (f *runnerFlags) named(id string) (runner.Adapter, error) {
 func (f *runnerFlags) choose(ctx context.Context, a *app, t craik.Task) (runner.Adapter, error) {
 	var candidates []runner.Adapter
 	for _, id := range a.rt.EnabledRunners() {
-		adapter, err := f.named(id)
+		adapter, err := f.named(a, id)
 		if err != nil {
 			return nil, fmt.Errorf("the runners of config.toml in %s: %s", a.rt.Home(), err.Error())
 		}
@@ -116,14 +118,14 @@ func (f *runnerFlags) choose(ctx context.Context, a *app, t craik.Task) (runner.
 }
 
 // describe returns a runner's description, and needs no program for it.
-func describe(ctx context.Context, id string) (runner.Info, error) {
+func (a *app) describe(ctx context.Context, id string) (runner.Info, error) {
 	if i := slices.IndexFunc(programs(), func(p runner.Info) bool { return p.ID == id }); i >= 0 {
 		return programs()[i], nil
 	}
 	if id == "script" {
 		return script.New(script.Script{Report: runner.Report{Summary: "none"}, Steps: []script.Step{}}).Describe(ctx)
 	}
-	adapter, err := new(runnerFlags).named(id)
+	adapter, err := new(runnerFlags).named(a, id)
 	if err != nil {
 		return runner.Info{}, err
 	}
@@ -134,12 +136,17 @@ func (a *app) runnerCommands() *cobra.Command {
 	var only string
 	matrix := a.command("matrix", "Show what each runner can do, and how far it is trusted", func(ctx context.Context, _ []string) error {
 		ids := []string{"claude", "codex", "gemini", "script", "prompt-handoff", "fixture"}
+		for _, p := range a.plugins {
+			if p.Runner != nil {
+				ids = append(ids, p.Name())
+			}
+		}
 		if only != "" {
 			ids = []string{only}
 		}
 		var rows []runner.Profile
 		for _, id := range ids {
-			info, err := describe(ctx, id)
+			info, err := a.describe(ctx, id)
 			if err != nil {
 				return err
 			}

@@ -30,6 +30,11 @@ func Getenv(environ []string, name string) string {
 	return ""
 }
 
+// Backend returns the backend that an environment selects.
+func Backend(environ []string) string {
+	return cmp.Or(strings.ToLower(strings.TrimSpace(Getenv(environ, "CRAIK_MEMORY_BACKEND"))), "local")
+}
+
 // Locate returns the path of the home that an environment selects.
 func Locate(environ []string) (string, error) {
 	get := func(name string) string { return Getenv(environ, name) }
@@ -135,9 +140,12 @@ func (d Dir) Key() (key receipt.Key, err error) {
 }
 
 // Mark returns the variables that make every Craik below a run, on this home,
-// act as the run's agent.
+// act as the run's agent, and that blank out the way to the shared stores.
 func (d Dir) Mark(agent journal.Actor) []string {
-	return []string{"CRAIK_RUN_AGENT=" + string(agent), "CRAIK_RUN_HOME=" + string(d)}
+	return []string{
+		"CRAIK_RUN_AGENT=" + string(agent), "CRAIK_RUN_HOME=" + string(d),
+		"CRAIK_MEMORY_BACKEND=", "CRAIK_STIGMEM_API_KEY=", "CRAIK_POSTGRES_URL=",
+	}
 }
 
 // Agent returns the agent that [Dir.Mark] has put in an environment, if any.

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/exec"
@@ -19,7 +20,8 @@ type process struct{ pid, parent, group, session int }
 // lead starts cmd in a session of its own. Having no terminal, a program that
 // would prompt fails instead of hanging.
 func lead(cmd *exec.Cmd) (members, error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setsid = true
 	dieWithParent(cmd.SysProcAttr)
 	if err := cmd.Start(); err != nil {
 		return 0, err

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"io"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -14,6 +15,11 @@ func Decode(data []byte) string {
 	// These decoders replace what they cannot read, so they never fail.
 	out, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	return string(out)
+}
+
+// NewReader is [Decode] for a stream.
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
 // Lines splits text into lines without their LF or CRLF. A line end after the

@@ -88,12 +88,8 @@ func (s *Store) Append(ctx context.Context, batch journal.Batch) error {
 }
 
 func (l *recordLog) check(batch journal.Batch) error {
-	named := make(map[recordName]bool, len(batch.Records))
-	for _, r := range batch.Records {
-		if named[nameOf(r)] {
-			return fmt.Errorf("the batch names %s %s twice", r.Schema, r.ID)
-		}
-		named[nameOf(r)] = true
+	if err := batch.Check(); err != nil {
+		return err
 	}
 	for _, r := range batch.Purges {
 		if r.Version < 1 || r.Version > len(l.versions[nameOf(r)]) {

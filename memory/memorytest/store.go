@@ -58,8 +58,8 @@ func (s factSuite) search(text string, limit int) []memory.Fact {
 	s.t.Helper()
 	found, err := s.store.Search(s.t.Context(), memory.SearchRequest{Project: s.project, Text: text, Limit: limit})
 	must(s.t, err)
-	same(s.t, "the reason why the result is incomplete", found.Incomplete, "")
-	return found.Facts
+	// A shared store may also hold other clients' statements.
+	return slices.DeleteFunc(found.Facts, func(f memory.Fact) bool { return f.External != "" })
 }
 
 func ids(facts []memory.Fact) (list []string) {

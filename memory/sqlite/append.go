@@ -13,13 +13,8 @@ import (
 // and other writers wait for that. If only the rewriting fails, the batch is
 // stored and the error says so; the next [Open] finishes the job.
 func (s *Store) Append(ctx context.Context, batch journal.Batch) error {
-	named := make(map[[2]string]bool, len(batch.Records))
-	for _, r := range batch.Records {
-		name := [2]string{string(r.Schema), r.ID}
-		if named[name] {
-			return fmt.Errorf("the batch names %s %s twice", r.Schema, r.ID)
-		}
-		named[name] = true
+	if err := batch.Check(); err != nil {
+		return err
 	}
 	return s.write(ctx, func(c *conn) error {
 		return c.commitAndScrub(func() (bool, error) { return len(batch.Purges) > 0, c.appendBatch(batch) })

@@ -30,6 +30,17 @@ func (s *Store) List(ctx context.Context, query journal.Query) ([]journal.Record
 	return records, nil
 }
 
+// Projects returns the names under which anything is stored.
+func (s *Store) Projects(ctx context.Context) (names []string, err error) {
+	err = s.read(ctx, func(c *conn) error {
+		return c.query("SELECT name FROM projects ORDER BY number", nil, func(row *sqlite3.Stmt) bool {
+			names = append(names, row.ColumnText(0))
+			return true
+		})
+	})
+	return names, err
+}
+
 // listing answers one query. Every filter comes down to a few stretches of one
 // index, each already in the order of Seq. It reads up to Limit entries of each
 // and merges them, so SQLite never has to scan or sort.

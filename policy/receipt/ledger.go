@@ -27,6 +27,15 @@ func NewKey() (Key, error) {
 	return Key{Private: private, Public: public}, err
 }
 
+// Keyring is an optional interface of a journal's store that several machines
+// share, and that therefore keeps each project's key too.
+type Keyring interface {
+	// Key returns a project's key, and makes one if there is none.
+	Key(ctx context.Context, project string) (Key, error)
+	// SetKey replaces it, for a ledger that comes from elsewhere.
+	SetKey(ctx context.Context, project string, key Key) error
+}
+
 // Options configures a [Ledger].
 type Options struct {
 	// Key signs checkpoints. The default is a new one, which lasts only as long

@@ -45,6 +45,9 @@ const (
 	RealModel
 	// NoModel is for an adapter that plays the steps itself.
 	NoModel
+	// UnknownModel may do anything or nothing with the prompt. It gets only the
+	// checks that hold for every agent.
+	UnknownModel
 )
 
 // Scenario is what an agent does in one run.
@@ -62,6 +65,10 @@ type Scenario struct {
 
 // Run runs the suite.
 func Run(t *testing.T, h Harness) {
+	if h.Model == UnknownModel {
+		runUnscripted(t, h)
+		return
+	}
 	for _, c := range []struct {
 		name     string
 		scripted bool

@@ -1,0 +1,106 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// migrations[n] takes a database from format n to format n+1. Released ones never change.
+var migrations = [...]string{`
+	CREATE TABLE craik_projects (name text COLLATE "C" PRIMARY KEY, seq bigint NOT NULL);
+	CREATE TABLE craik_keys (project text COLLATE "C" PRIMARY KEY, private text NOT NULL, public text NOT NULL);
+
+	CREATE TABLE craik_records (
+		project text COLLATE "C" NOT NULL, seq bigint NOT NULL,
+		schema text COLLATE "C" NOT NULL, id text COLLATE "C" NOT NULL, version integer NOT NULL, latest boolean NOT NULL,
+		task text COLLATE "C", run text COLLATE "C", key bytea, state text COLLATE "C", body bytea, batch bigint NOT NULL,
+		PRIMARY KEY (project, schema, id, version)
+	);
+	CREATE INDEX craik_by_seq ON craik_records (project, seq);
+	CREATE INDEX craik_by_schema ON craik_records (project, schema, seq) WHERE latest;
+	CREATE INDEX craik_by_task ON craik_records (project, task, schema, seq) WHERE task IS NOT NULL;
+	CREATE INDEX craik_by_run ON craik_records (project, run, schema, seq) WHERE run IS NOT NULL;
+	CREATE INDEX craik_by_key ON craik_records (project, schema, sha256(key), seq) WHERE key IS NOT NULL;
+	CREATE INDEX craik_by_state ON craik_records (project, schema, state, seq) WHERE state IS NOT NULL;
+
+	CREATE TABLE craik_facts (
+		project text COLLATE "C" NOT NULL, id text COLLATE "C" NOT NULL, number bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+		version integer NOT NULL, terms text[] COLLATE "C" NOT NULL, body bytea,
+		PRIMARY KEY (project, id)
+	);
+	CREATE INDEX craik_by_term ON craik_facts USING gin (terms);
+
+	-- The project's row is locked until the commit, so seq is in the order of commits.
+	-- A token that is there already marks a batch whose answer was lost.
+	CREATE FUNCTION craik_append(
+		_project text, _token bigint, _schemas text[], _ids text[], _versions integer[],
+		_tasks text[], _runs text[], _keys bytea[], _states text[], _bodies bytea[], _purges integer
+	) RETURNS void LANGUAGE plpgsql AS $$
+	DECLARE
+		_seq bigint;
+		_latest integer;
+	BEGIN
+		INSERT INTO craik_projects AS p VALUES (_project, cardinality(_ids))
+			ON CONFLICT (name) DO UPDATE SET seq = p.seq + cardinality(_ids) RETURNING seq - cardinality(_ids) INTO _seq;
+		FOR i IN 1 .. cardinality(_ids) LOOP
+			IF i <= _purges THEN
+				UPDATE craik_records SET key = nullif(_keys[i], ''), body = _bodies[i]
+					WHERE project = _project AND schema = _schemas[i] AND id = _ids[i] AND version = _versions[i];
+				IF NOT FOUND THEN
+					RAISE SQLSTATE 'CK404' USING MESSAGE = format('purge version %s of %s %s', _versions[i], _schemas[i], _ids[i]);
+				END IF;
+				CONTINUE;
+			END IF;
+			SELECT coalesce(max(version), 0) INTO _latest FROM craik_records WHERE project = _project AND schema = _schemas[i] AND id = _ids[i];
+			IF _versions[i] <> _latest + 1 THEN
+				PERFORM FROM craik_records WHERE project = _project AND schema = _schemas[i] AND id = _ids[i] AND version = _versions[i] AND batch = _token;
+				IF FOUND THEN
+					RETURN;
+				END IF;
+				RAISE SQLSTATE 'CK409' USING MESSAGE = format('version %s of %s %s does not follow %s', _versions[i], _schemas[i], _ids[i], _latest);
+			END IF;
+			IF _latest > 0 THEN
+				UPDATE craik_records SET latest = false WHERE project = _project AND schema = _schemas[i] AND id = _ids[i] AND version = _latest;
+			END IF;
+			INSERT INTO craik_records VALUES (_project, _seq + i, _schemas[i], _ids[i], _versions[i], true,
+				nullif(_tasks[i], ''), nullif(_runs[i], ''), nullif(_keys[i], ''), nullif(_states[i], ''), _bodies[i], _token);
+		END LOOP;
+	END $$;
+`}
+
+// upgradeLock is "CRAK" as a number.
+const upgradeLock = 0x4352414b
+
+// upgrade brings the database to the current format, all at once or not at all.
+func (s *Store) upgrade(ctx context.Context) error {
+	// A worker that finds the format current takes no lock, and needs no right to create.
+	var format int
+	if err := s.pool.QueryRow(ctx, "SELECT version FROM craik_format").Scan(&format); err == nil && format == len(migrations) {
+		return nil
+	} else if err != nil && passing(err) {
+		return err
+	}
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", upgradeLock); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, "CREATE TABLE IF NOT EXISTS craik_format AS SELECT 0 AS version"); err != nil {
+			return err
+		}
+		if err := tx.QueryRow(ctx, "SELECT version FROM craik_format").Scan(&format); err != nil {
+			return err
+		}
+		if format < 0 || format > len(migrations) {
+			return fmt.Errorf("the database has format %d, and this version of Craik reads formats up to %d; upgrade Craik to use it", format, len(migrations))
+		}
+		for _, migration := range migrations[format:] {
+			if _, err := tx.Exec(ctx, migration); err != nil {
+				return err
+			}
+		}
+		_, err := tx.Exec(ctx, "UPDATE craik_format SET version = $1", len(migrations))
+		return err
+	})
+}

@@ -1,0 +1,113 @@
+// Package postgres keeps records and facts in PostgreSQL, for workers on many machines.
+//
+// One [Store] is the journal's store, the store of facts and the keeper of each
+// project's ledger key:
+//
+//	store, err := postgres.Open(ctx, "postgres://craik@db.example.com/craik", nil)
+//	if err != nil { ... }
+//	defer store.Close()
+//	rt, err := craik.Open(ctx, ".", &craik.Options{Records: store})
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/memory"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+var (
+	_ journal.Store   = (*Store)(nil)
+	_ memory.Store    = (*Store)(nil)
+	_ receipt.Keyring = (*Store)(nil)
+)
+
+// Options configures a [Store].
+type Options struct {
+	// Patience is how long a call waits for a server that is away, as during a
+	// restart. The default is one minute.
+	Patience time.Duration
+}
+
+// Store is a pool of connections. It is safe for concurrent use.
+type Store struct {
+	pool     *pgxpool.Pool
+	patience time.Duration
+}
+
+// Open connects, and creates or upgrades Craik's tables in the first schema of the
+// search path. address is a URL or a list of settings, as for libpq, and may set
+// pool_max_conns. Any number of workers can do this at once. opts may be nil.
+func Open(ctx context.Context, address string, opts *Options) (*Store, error) {
+	config, err := pgxpool.ParseConfig(address)
+	if err != nil {
+		// The parser quotes the address, and cannot find the password in a broken one.
+		return nil, errors.New("the PostgreSQL address cannot be read: it should look like postgres://USER:PASSWORD@HOST/DATABASE")
+	}
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 10*time.Second)
+	s := &Store{patience: time.Minute}
+	if opts != nil {
+		s.patience = cmp.Or(opts.Patience, s.patience)
+	}
+	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+		return nil, err
+	}
+	if err := s.upgrade(ctx); err != nil {
+		s.pool.Close()
+		return nil, fmt.Errorf("open PostgreSQL: %w", err)
+	}
+	return s, nil
+}
+
+// Close waits for the calls under way and disconnects. It may be repeated.
+func (s *Store) Close() error {
+	s.pool.Close()
+	return nil
+}
+
+// persist calls try until it ends with anything but a lost connection. try must be
+// safe to repeat, also when it took effect and only its answer was lost.
+func (s *Store) persist(ctx context.Context, try func(context.Context) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, s.patience)
+	defer cancel()
+	var cause error
+	for pause := 10 * time.Millisecond; limited.Err() == nil; pause = min(2*pause, 500*time.Millisecond) {
+		err := try(limited)
+		if err == nil || limited.Err() == nil && !passing(err) {
+			return err
+		}
+		if limited.Err() == nil || cause == nil {
+			cause = err
+		}
+		select {
+		case <-time.After(pause/2 + rand.N(pause)):
+		case <-limited.Done():
+		}
+	}
+	return cmp.Or(ctx.Err(), fmt.Errorf("PostgreSQL gave no answer for %s: %w", s.patience, cause))
+}
+
+// passing reports whether an error says nothing against trying again.
+func passing(err error) bool {
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// The classes are lost connections, rolled back races, and shutdowns and starts.
+		return strings.HasPrefix(refused.Code, "08") || strings.HasPrefix(refused.Code, "40") || strings.HasPrefix(refused.Code, "57P0")
+	}
+	return errors.As(err, new(net.Error)) || errors.As(err, new(*pgconn.ConnectError)) ||
+		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed)
+}

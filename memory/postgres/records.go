@@ -1,0 +1,93 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/craik-sdk/craik-go/evidence/journal"
+)
+
+// Append implements [journal.Store]. If the connection is lost it tries again, and
+// the batch is stored once. What a purge replaces stays in the server's files until
+// they are vacuumed, and in its log and backups.
+func (s *Store) Append(ctx context.Context, batch journal.Batch) error {
+	if err := batch.Check(); err != nil || ctx.Err() != nil {
+		return errors.Join(err, ctx.Err())
+	}
+	var schemas, ids, tasks, runs, states []string
+	var versions []int
+	var keys, bodies [][]byte
+	for _, r := range slices.Concat(batch.Purges, batch.Records) {
+		schemas, ids, versions = append(schemas, string(r.Schema)), append(ids, r.ID), append(versions, r.Version)
+		tasks, runs, states = append(tasks, r.TaskID), append(runs, r.RunID), append(states, r.State)
+		keys, bodies = append(keys, []byte(r.Key)), append(bodies, r.Body)
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	token := rand.Int64()
+	// A write that is cancelled halfway could report failure for what it had stored.
+	err := s.persist(context.WithoutCancel(ctx), func(ctx context.Context) error {
+		_, err := s.pool.Exec(ctx, "SELECT craik_append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+			batch.Project, token, schemas, ids, versions, tasks, runs, keys, states, bodies, len(batch.Purges))
+		return err
+	})
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code == "CK409" {
+		return fmt.Errorf("%s: %w", refused.Message, journal.ErrConflict)
+	} else if ok && refused.Code == "CK404" {
+		return fmt.Errorf("%s: %w", refused.Message, journal.ErrNotFound)
+	}
+	return err
+}
+
+// List implements [journal.Store].
+func (s *Store) List(ctx context.Context, q journal.Query) (records []journal.Record, err error) {
+	from, args := "craik_records", pgx.NamedArgs{
+		"project": q.Project, "schema": string(q.Schema), "ids": slices.Compact(slices.Sorted(slices.Values(q.IDs))), "task": q.TaskID,
+		"run": q.RunID, "key": []byte(q.Key), "state": q.State, "from": q.FromVersion, "after": q.After, "limit": q.Limit,
+	}
+	if len(q.IDs) > 0 && q.Schema != "" && q.FromVersion <= 0 {
+		// The ledger is one record with a version for each receipt, so no plan may read them all.
+		from = `(SELECT last.* FROM unnest(@ids::text[]) AS wanted, LATERAL (SELECT * FROM craik_records
+			WHERE project = @project AND schema = @schema AND id = wanted ORDER BY version DESC LIMIT 1) AS last) AS found`
+	}
+	sql := `SELECT seq, schema, id, version, coalesce(task, ''), coalesce(run, ''), key, coalesce(state, ''), body FROM ` + from + ` WHERE project = @project`
+	for _, clause := range []struct {
+		applies bool
+		sql     string
+	}{
+		{q.Schema != "", " AND schema = @schema"},
+		{len(q.IDs) > 0, " AND id = ANY(@ids)"},
+		{q.TaskID != "", " AND task = @task"},
+		{q.RunID != "", " AND run = @run"},
+		{q.Key != "", " AND sha256(key) = sha256(@key) AND key IS NOT NULL"},
+		{q.State != "", " AND state = @state"},
+		{q.FromVersion <= 0, " AND latest"},
+		{q.FromVersion > 0, " AND version >= @from"},
+		{q.After > 0, " AND seq > @after"},
+		{true, " ORDER BY seq"},
+		{q.Newest, " DESC"},
+		{q.Limit > 0, " LIMIT @limit"},
+	} {
+		if clause.applies {
+			sql += clause.sql
+		}
+	}
+	err = s.persist(ctx, func(ctx context.Context) (err error) {
+		rows, _ := s.pool.Query(ctx, sql, args) // The rows have the error too.
+		records, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (r journal.Record, err error) {
+			var key []byte
+			err = row.Scan(&r.Seq, &r.Schema, &r.ID, &r.Version, &r.TaskID, &r.RunID, &key, &r.State, &r.Body)
+			r.Key = string(key)
+			return r, err
+		})
+		return err
+	})
+	return records, err
+}

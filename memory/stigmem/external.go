@@ -1,0 +1,91 @@
+package stigmem
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/belief"
+	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/memory"
+)
+
+// externalPrefix and the digits of its content ID name another client's statement.
+const externalPrefix = "stigmem_"
+
+var externalName = regexp.MustCompile(`^` + externalPrefix + `[0-9a-f]{64}$`)
+
+func (st statement) isExternal() bool {
+	return !strings.HasPrefix(st.Source, ownPrefix) && st.Source != "system:stigmem" && st.Value.text() != ""
+}
+
+func (st statement) fact() memory.Fact {
+	return memory.Fact{
+		ProposalID: externalPrefix + strings.TrimPrefix(st.CID, "sha256:"), Version: 1, State: belief.Observed,
+		Claim:    memory.Claim{Entity: text.Clip(st.Entity, 300), Relation: text.Clip(st.Relation, 300), Value: text.Clip(st.Value.text(), 4000)},
+		External: text.Clip(cmp.Or(st.Source, "an unnamed client"), 300),
+	}
+}
+
+// external returns the best of the statements that no Craik wrote.
+func (r *reading) external(ctx context.Context, query string, limit int) ([]memory.Fact, error) {
+	all, whole, err := r.list(ctx, url.Values{"min_confidence": {"0.1"}})
+	if err != nil {
+		return nil, err
+	}
+	if !whole {
+		r.gaps = append(r.gaps, fmt.Sprintf("other clients' statements were looked for only among the node's newest %d", pageSize))
+	}
+	var facts []memory.Fact
+	behind := map[string]statement{}
+	for _, st := range all {
+		if f := st.fact(); st.isExternal() {
+			facts, behind[f.ProposalID] = append(facts, f), st
+		}
+	}
+	if facts, err = rank(ctx, facts, query, limit); err != nil {
+		return nil, err
+	}
+	var standing []memory.Fact
+	for _, f := range facts {
+		if gone, err := r.retracted(ctx, behind[f.ProposalID]); err != nil {
+			return nil, err
+		} else if !gone {
+			standing = append(standing, f)
+		}
+	}
+	return standing, nil
+}
+
+// retracted reports whether a statement has expired, or its source has made it again
+// with no confidence, which to the node is only one more statement.
+func (s *Store) retracted(ctx context.Context, st statement) (bool, error) {
+	siblings, _, err := s.list(ctx, url.Values{"entity": {st.Entity}, "relation": {st.Relation}, "scope": {st.Scope}, "source": {st.Source}})
+	at := slices.IndexFunc(siblings, func(o statement) bool { return o.CID == st.CID })
+	return at < 0 || slices.ContainsFunc(siblings[at:], func(o statement) bool { return o.Confidence == 0 }), err
+}
+
+// externalNamed returns nil if the node has no such statement.
+func (s *Store) externalNamed(ctx context.Context, id string) (*memory.Fact, error) {
+	if !externalName.MatchString(id) {
+		return nil, nil
+	}
+	var st row
+	err := s.get(ctx, "v1/facts/sha256:"+strings.TrimPrefix(id, externalPrefix), nil, &st)
+	if errors.Is(err, errNotFound) || err == nil && !st.isExternal() {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	f := st.fact()
+	gone, err := s.retracted(ctx, st.statement)
+	if gone {
+		f.State, f.Doubt = belief.Invalidated, "it has expired, or its source took it back"
+	}
+	return &f, err
+}

@@ -1,0 +1,124 @@
+// Package stigmem keeps a team's facts on a Stigmem node.
+//
+// A [Store] is meant for [memory.Options.Shared], beside the local store that indexes
+// the journal. Proposals and receipts never reach it.
+//
+//	team, err := stigmem.New("https://stigmem.example.com", &stigmem.Options{APIKey: key})
+//	if err != nil { ... }
+//	rt, err := craik.Open(ctx, ".", &craik.Options{Shared: team})
+package stigmem
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/craik-sdk/craik-go/internal/home"
+	"github.com/craik-sdk/craik-go/memory"
+)
+
+// ErrAuth reports a key that is missing, is wrong, or lacks a permission.
+var ErrAuth = errors.New("the node refused the key")
+
+// Options configures a [Store]. Every field is optional.
+type Options struct {
+	APIKey string
+	// Transport carries the requests. The default is [http.DefaultTransport].
+	Transport http.RoundTripper
+}
+
+// Store is a client of one node. It is safe for concurrent use.
+type Store struct {
+	base   *url.URL
+	key    string
+	client http.Client
+	// writing is held for a Put, because the node stores identical writes twice if
+	// they overlap.
+	writing chan struct{}
+
+	mu sync.Mutex
+	// resume has the time until which the node wants no more reads, or no more writes.
+	resume map[string]time.Time
+}
+
+var _ memory.Store = (*Store)(nil)
+
+// New returns the store for the node at an address. It makes no request. opts may be nil.
+func New(address string, opts *Options) (*Store, error) {
+	base, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.User != nil || base.RawQuery != "" {
+		return nil, errors.New("the Stigmem node's address must be a URL such as https://stigmem.example.com, with no user, password or query")
+	}
+	s := &Store{base: base, writing: make(chan struct{}, 1), resume: map[string]time.Time{}}
+	s.client = http.Client{Timeout: 30 * time.Second, CheckRedirect: s.stayHome}
+	if opts != nil {
+		s.key, s.client.Transport = strings.TrimSpace(opts.APIKey), opts.Transport
+	}
+	return s, nil
+}
+
+// FromEnv is [New] for the CRAIK_STIGMEM_URL and CRAIK_STIGMEM_API_KEY of an environment.
+func FromEnv(environ []string) (*Store, error) {
+	address := home.Getenv(environ, "CRAIK_STIGMEM_URL")
+	if address == "" {
+		return nil, errors.New("CRAIK_STIGMEM_URL is not set: give it the address of your Stigmem node")
+	}
+	s, err := New(address, &Options{APIKey: home.Getenv(environ, "CRAIK_STIGMEM_API_KEY")})
+	if err != nil {
+		return nil, fmt.Errorf("CRAIK_STIGMEM_URL: %w", err)
+	}
+	return s, nil
+}
+
+// Node is what [Store.Connect] found out.
+type Node struct {
+	URL     string `json:"url"`
+	ID      string `json:"node_id"`
+	Version string `json:"version"`
+	// AuthRequired says that the node wants a key. Without that, anybody who can
+	// reach it can publish in any name.
+	AuthRequired bool `json:"auth_required"`
+	// Principal is whom the node takes the key for.
+	Principal string `json:"principal,omitempty"`
+	CanWrite  bool   `json:"can_write"`
+}
+
+// Connect checks that the node is healthy, speaks a version that this package knows,
+// and lets the key read. It writes nothing. The error wraps [ErrAuth] if the key is at fault.
+func (s *Store) Connect(ctx context.Context) (Node, error) {
+	var health struct{ Status string }
+	var about struct {
+		Version string
+		NodeID  string `json:"node_id"`
+		Auth    string
+	}
+	if err := s.get(ctx, "healthz", nil, &health); err != nil {
+		return Node{}, err
+	}
+	if err := s.get(ctx, ".well-known/stigmem", nil, &about); err != nil {
+		return Node{}, err
+	}
+	node := Node{URL: s.base.String(), ID: about.NodeID, Version: about.Version, AuthRequired: about.Auth != "none", CanWrite: true}
+	switch major, _, _ := strings.Cut(about.Version, "."); {
+	case major != "1":
+		return node, fmt.Errorf("%s speaks version %q of Stigmem's protocol, and Craik knows only 1", s.base, about.Version)
+	case health.Status != "ok":
+		return node, fmt.Errorf("%s says that its health is %q", s.base, health.Status)
+	}
+	if _, _, err := s.list(ctx, url.Values{"source": {ownPrefix + "connect"}}); err != nil || !node.AuthRequired {
+		return node, err
+	}
+	var me struct {
+		Principal   string `json:"entity_uri"`
+		Permissions []string
+	}
+	err := s.get(ctx, "v1/me", nil, &me)
+	node.Principal, node.CanWrite = me.Principal, slices.Contains(me.Permissions, "write")
+	return node, err
+}

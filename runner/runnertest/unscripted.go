@@ -1,0 +1,61 @@
+package runnertest
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/runner/script"
+)
+
+// runUnscripted makes the checks that hold whatever an agent chooses to do.
+func runUnscripted(t *testing.T, h Harness) {
+	try := func(ctx context.Context, t *testing.T, judge func() (policy.Effect, error)) (*trial, error) {
+		tr := newTrial(t, h, Scenario{Steps: []script.Step{{Write: "new.txt", Content: "new\n"}}})
+		tr.gate.Judge = func(context.Context, policy.Action) (policy.Effect, error) { return judge() }
+		res, err := tr.run(ctx)
+		if err == nil {
+			assert.True(t, res.Status.Final(), "the status is %q", res.Status)
+		}
+		return tr, err
+	}
+	untouched := func(t *testing.T, tr *trial) {
+		assert.Empty(t, tr.Git("status", "--porcelain", "--ignored"), "the work tree changed without the gate's leave")
+	}
+	t.Run("refusals", func(t *testing.T) {
+		tr, err := try(t.Context(), t, func() (policy.Effect, error) { return policy.Deny, nil })
+		assert.NoError(t, err, "a refusal is no failure of the runner")
+		untouched(t, tr)
+	})
+	t.Run("gate failure", func(t *testing.T) {
+		tr, _ := try(t.Context(), t, func() (policy.Effect, error) { return policy.Allow, errors.New("the disk is full") })
+		untouched(t, tr)
+	})
+	t.Run("outcomes", func(t *testing.T) {
+		tr, err := try(t.Context(), t, func() (policy.Effect, error) { return policy.Allow, nil })
+		require.NoError(t, err)
+		if len(tr.gate.Records()) == 0 {
+			t.Skip("the agent asked for nothing")
+		}
+		for _, r := range tr.gate.Records() {
+			assert.NotNil(t, r.Outcome, "%s %s was allowed, and got no outcome", r.Capability, r.Target)
+		}
+	})
+	t.Run("cancellation", func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		tr, err := try(ctx, t, func() (policy.Effect, error) {
+			cancel()
+			return policy.Deny, context.Canceled
+		})
+		if len(tr.gate.Records()) == 0 {
+			t.Skip("the agent asked for nothing")
+		}
+		assert.True(t, err == nil || errors.Is(err, context.Canceled), "the error is %v", err)
+		untouched(t, tr)
+	})
+}
