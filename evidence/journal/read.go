@@ -113,7 +113,9 @@ func (j *Journal) Walk(ctx context.Context, schema Schema, filter Filter) iter.S
 				if !yield(record, nil) {
 					return
 				}
-				page.After = record.Seq
+				if page.After = record.Seq; schema != "" && len(page.IDs) == 1 && page.FromVersion > 0 {
+					page.FromVersion = record.Version + 1 // This spares a store the earlier versions.
+				}
 			}
 			if len(records) < pageSize {
 				return
@@ -126,12 +128,14 @@ func (j *Journal) Walk(ctx context.Context, schema Schema, filter Filter) iter.S
 // again whatever it writes.
 func Retry(ctx context.Context, change func() error) error {
 	for attempt := 0; ; attempt++ {
+		start := time.Now()
 		if err := change(); !errors.Is(err, ErrConflict) {
 			return err
 		}
 		// A conflict means that somebody else got on, so the whole never stalls.
-		// The random pause keeps the losers from meeting again.
-		pause := rand.N(100 * time.Microsecond << min(attempt, 6))
+		// The random pause keeps the losers from meeting again. It goes by how long
+		// an attempt takes, or over a network they would crowd out the winner.
+		pause := rand.N(min(max(time.Since(start), 100*time.Microsecond)<<min(attempt+1, 6), 100*time.Millisecond))
 		select {
 		case <-ctx.Done():
 			return ctx.Err()

@@ -115,7 +115,8 @@ func (a *app) setupCommand() *cobra.Command {
 		}
 		under := []string{"--runner", args[0], "--task", taskID, "--home", a.rt.Home()}
 		commands := hook.Commands{Hook: append([]string{self, "hook"}, under...), MCP: append([]string{self, "mcp"}, under...)}
-		if quick, err := exec.LookPath(filepath.Join(filepath.Dir(self), "craik-hook")); err == nil {
+		// The quick program reads only the home's own database.
+		if quick, err := exec.LookPath(filepath.Join(filepath.Dir(self), "craik-hook")); err == nil && a.opts.Records == nil {
 			commands.Hook = slices.Concat([]string{quick}, under, []string{"--project", a.rt.Journal().Project(), "--root", a.rt.Repo().Root()})
 		}
 		setup, err := hook.Settings(args[0], commands)

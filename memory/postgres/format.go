@@ -18,7 +18,9 @@ var migrations = [...]string{`
 		task text COLLATE "C", run text COLLATE "C", key bytea, state text COLLATE "C", body bytea, batch bigint NOT NULL,
 		PRIMARY KEY (project, schema, id, version)
 	);
-	CREATE INDEX craik_by_seq ON craik_records (project, seq);
+	-- The condition is always true. It keeps a planner that has no statistics yet from
+	-- using this index for queries that do not repeat it.
+	CREATE INDEX craik_by_seq ON craik_records (project, seq) WHERE seq > 0;
 	CREATE INDEX craik_by_schema ON craik_records (project, schema, seq) WHERE latest;
 	CREATE INDEX craik_by_task ON craik_records (project, task, schema, seq) WHERE task IS NOT NULL;
 	CREATE INDEX craik_by_run ON craik_records (project, run, schema, seq) WHERE run IS NOT NULL;
@@ -32,41 +34,40 @@ var migrations = [...]string{`
 	);
 	CREATE INDEX craik_by_term ON craik_facts USING gin (terms);
 
-	-- The project's row is locked until the commit, so seq is in the order of commits.
-	-- A token that is there already marks a batch whose answer was lost.
+	-- It returns the place in the arrays of a record that it refuses, or else 0. The
+	-- purges come first. The project's row is locked until the commit, so seq is in
+	-- the order of commits. A token that is there already marks a repeated batch.
 	CREATE FUNCTION craik_append(
 		_project text, _token bigint, _schemas text[], _ids text[], _versions integer[],
 		_tasks text[], _runs text[], _keys bytea[], _states text[], _bodies bytea[], _purges integer
-	) RETURNS void LANGUAGE plpgsql AS $$
+	) RETURNS integer LANGUAGE plpgsql AS $$
 	DECLARE
 		_seq bigint;
 		_latest integer;
 	BEGIN
-		INSERT INTO craik_projects AS p VALUES (_project, cardinality(_ids))
-			ON CONFLICT (name) DO UPDATE SET seq = p.seq + cardinality(_ids) RETURNING seq - cardinality(_ids) INTO _seq;
+		INSERT INTO craik_projects VALUES (_project, 0) ON CONFLICT DO NOTHING;
+		SELECT seq INTO _seq FROM craik_projects WHERE name = _project FOR UPDATE;
+		FOR i IN REVERSE cardinality(_ids) .. 1 LOOP
+			SELECT coalesce(max(version), 0) INTO _latest FROM craik_records WHERE project = _project AND schema = _schemas[i] AND id = _ids[i];
+			IF i <= _purges AND _versions[i] NOT BETWEEN 1 AND _latest THEN
+				RETURN i;
+			ELSIF i > _purges AND _versions[i] <> _latest + 1 THEN
+				PERFORM FROM craik_records WHERE project = _project AND schema = _schemas[i] AND id = _ids[i] AND version = _versions[i] AND batch = _token;
+				RETURN CASE WHEN FOUND THEN 0 ELSE i END;
+			END IF;
+		END LOOP;
 		FOR i IN 1 .. cardinality(_ids) LOOP
 			IF i <= _purges THEN
 				UPDATE craik_records SET key = nullif(_keys[i], ''), body = _bodies[i]
 					WHERE project = _project AND schema = _schemas[i] AND id = _ids[i] AND version = _versions[i];
-				IF NOT FOUND THEN
-					RAISE SQLSTATE 'CK404' USING MESSAGE = format('purge version %s of %s %s', _versions[i], _schemas[i], _ids[i]);
-				END IF;
 				CONTINUE;
 			END IF;
-			SELECT coalesce(max(version), 0) INTO _latest FROM craik_records WHERE project = _project AND schema = _schemas[i] AND id = _ids[i];
-			IF _versions[i] <> _latest + 1 THEN
-				PERFORM FROM craik_records WHERE project = _project AND schema = _schemas[i] AND id = _ids[i] AND version = _versions[i] AND batch = _token;
-				IF FOUND THEN
-					RETURN;
-				END IF;
-				RAISE SQLSTATE 'CK409' USING MESSAGE = format('version %s of %s %s does not follow %s', _versions[i], _schemas[i], _ids[i], _latest);
-			END IF;
-			IF _latest > 0 THEN
-				UPDATE craik_records SET latest = false WHERE project = _project AND schema = _schemas[i] AND id = _ids[i] AND version = _latest;
-			END IF;
+			UPDATE craik_records SET latest = false WHERE project = _project AND schema = _schemas[i] AND id = _ids[i] AND version = _versions[i] - 1;
 			INSERT INTO craik_records VALUES (_project, _seq + i, _schemas[i], _ids[i], _versions[i], true,
 				nullif(_tasks[i], ''), nullif(_runs[i], ''), nullif(_keys[i], ''), nullif(_states[i], ''), _bodies[i], _token);
 		END LOOP;
+		UPDATE craik_projects SET seq = _seq + cardinality(_ids) WHERE name = _project;
+		RETURN 0;
 	END $$;
 `}
 
@@ -82,7 +83,7 @@ func (s *Store) upgrade(ctx context.Context) error {
 	} else if err != nil && passing(err) {
 		return err
 	}
-	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", upgradeLock); err != nil {
 			return err
 		}

@@ -20,6 +20,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -57,6 +58,12 @@ func Open(ctx context.Context, address string, opts *Options) (*Store, error) {
 		return nil, errors.New("the PostgreSQL address cannot be read: it should look like postgres://USER:PASSWORD@HOST/DATABASE")
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 10*time.Second)
+	// Whatever the database's default is, a write must be durable and see earlier ones.
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `SET default_transaction_isolation = 'read committed';
+			SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+		return err
+	}
 	s := &Store{patience: time.Minute}
 	if opts != nil {
 		s.patience = cmp.Or(opts.Patience, s.patience)

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/craik-sdk/craik-go/evidence/journal"
 )
@@ -31,19 +30,19 @@ func (s *Store) Append(ctx context.Context, batch journal.Batch) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	token := rand.Int64()
+	token, refused := rand.Int64(), 0
 	// A write that is cancelled halfway could report failure for what it had stored.
 	err := s.persist(context.WithoutCancel(ctx), func(ctx context.Context) error {
-		_, err := s.pool.Exec(ctx, "SELECT craik_append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-			batch.Project, token, schemas, ids, versions, tasks, runs, keys, states, bodies, len(batch.Purges))
-		return err
+		return s.pool.QueryRow(ctx, "SELECT craik_append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+			batch.Project, token, schemas, ids, versions, tasks, runs, keys, states, bodies, len(batch.Purges)).Scan(&refused)
 	})
-	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code == "CK409" {
-		return fmt.Errorf("%s: %w", refused.Message, journal.ErrConflict)
-	} else if ok && refused.Code == "CK404" {
-		return fmt.Errorf("%s: %w", refused.Message, journal.ErrNotFound)
+	if err != nil || refused == 0 {
+		return err
 	}
-	return err
+	if err = journal.ErrConflict; refused <= len(batch.Purges) {
+		err = journal.ErrNotFound
+	}
+	return fmt.Errorf("version %d of %s %s: %w", versions[refused-1], schemas[refused-1], ids[refused-1], err)
 }
 
 // List implements [journal.Store].
@@ -57,6 +56,7 @@ func (s *Store) List(ctx context.Context, q journal.Query) (records []journal.Re
 		from = `(SELECT last.* FROM unnest(@ids::text[]) AS wanted, LATERAL (SELECT * FROM craik_records
 			WHERE project = @project AND schema = @schema AND id = wanted ORDER BY version DESC LIMIT 1) AS last) AS found`
 	}
+	oneRecord := len(q.IDs) == 1 && q.Schema != ""
 	sql := `SELECT seq, schema, id, version, coalesce(task, ''), coalesce(run, ''), key, coalesce(state, ''), body FROM ` + from + ` WHERE project = @project`
 	for _, clause := range []struct {
 		applies bool
@@ -71,7 +71,9 @@ func (s *Store) List(ctx context.Context, q journal.Query) (records []journal.Re
 		{q.FromVersion <= 0, " AND latest"},
 		{q.FromVersion > 0, " AND version >= @from"},
 		{q.After > 0, " AND seq > @after"},
-		{true, " ORDER BY seq"},
+		{len(q.IDs) == 0 && q.TaskID+q.RunID == "" && (q.Schema == "" || q.FromVersion > 0 && q.Key+q.State == ""), " AND seq > 0"},
+		{oneRecord, " ORDER BY version"},
+		{!oneRecord, " ORDER BY seq"},
 		{q.Newest, " DESC"},
 		{q.Limit > 0, " LIMIT @limit"},
 	} {
