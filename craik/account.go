@@ -2,7 +2,6 @@ package craik
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"github.com/craik-sdk/craik-go/belief"
@@ -119,11 +118,7 @@ func (s *session) debt(c *casefile.CaseFile, a *assessment, h *handoff.Handoff) 
 	supplied := map[string]bool{}
 	for _, r := range a.Receipts {
 		if r.Action == string(policy.RepoRead) && r.Effect == policy.Allow {
-			name := r.Target
-			if rel, err := filepath.Rel(s.repo.Root(), name); err == nil {
-				name = rel
-			}
-			supplied[filepath.ToSlash(filepath.Clean(name))] = true
+			supplied[s.fromRoot(r.Target)] = true
 		}
 	}
 	for _, change := range a.Changes {

@@ -1,17 +1,15 @@
 package craik
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/craik-sdk/craik-go/craik/critic"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/repo"
-	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/policy/receipt"
 	"github.com/craik-sdk/craik-go/runner"
@@ -52,9 +50,6 @@ func (s *session) assess(given *runner.Report) (a *assessment, err error) {
 	if a.Receipts, err = s.ledger.List(ctx, journal.Filter{RunID: s.run.ID}); err != nil {
 		return nil, err
 	}
-	if a.Proposals, err = s.proposals(ctx); err != nil {
-		return nil, err
-	}
 	if err := s.resolveClaims(ctx, a); err != nil {
 		return nil, err
 	}
@@ -65,9 +60,16 @@ func (s *session) assess(given *runner.Report) (a *assessment, err error) {
 		return nil, err
 	}
 	a.Tree, a.Results = a.after.Tree, results(s.run.Attestations, a.Receipts, a.Report)
+	if a.Unseen, err = s.unseen(ctx, a); err != nil {
+		return nil, err
+	}
+	s.markSecrets(a.Changes)
 
 	critics := []Critic{critic.Runtime()}
-	if ctx == s.ctx {
+	if a.HighRisk = s.highRisk(a); a.HighRisk != "" {
+		critics, unreadable = append(critics, critic.RedTeam()), cmp.Or(unreadable, s.markDangling(ctx, a.Changes))
+	}
+	if ctx == s.ctx && !s.envelope.ReadOnly {
 		s.tell(runner.EventStep, "Checking the work")
 		critics = append(critics, s.opts.Critics...)
 	}
@@ -78,7 +80,7 @@ func (s *session) assess(given *runner.Report) (a *assessment, err error) {
 			Remedy: "Review the whole work tree.", Evidence: []string{s.run.ID},
 		})
 	}
-	if len(s.settings.unaccepted) > 0 {
+	if len(s.settings.unaccepted) > 0 && !s.envelope.ReadOnly {
 		a.findings = append(a.findings, evidence.Finding{
 			Kind: evidence.MissingValidation, Severity: evidence.Warning,
 			Message: fmt.Sprintf("craik.toml has validation commands that nobody has accepted, so they did not run: %q.", s.settings.unaccepted),
@@ -105,46 +107,6 @@ func (s *session) report(ctx context.Context, given *runner.Report) (runner.Repo
 		return runner.Report{}, nil
 	}
 	return runner.Report{Status: runner.Completed}, nil
-}
-
-// resolveClaims reads for itself whatever the report cites.
-func (s *session) resolveClaims(ctx context.Context, a *assessment) (err error) {
-	for _, fact := range a.Report.Facts {
-		claim := memory.Claim{Entity: fact.Entity, Relation: fact.Relation, Value: fact.Value}
-		if len(fact.Evidence) == 0 {
-			a.Citations = append(a.Citations, critic.Citation{Claim: claim, Problem: "none was given"})
-		}
-		for _, locator := range fact.Evidence {
-			c := critic.Citation{Claim: claim, Locator: locator}
-			if ref, err := s.memory.Resolver().Pin(ctx, evidence.PinRequest{Locator: locator, TaskID: s.run.TaskID}); err != nil {
-				c.Problem = err.Error()
-			} else {
-				c.Ref = &ref
-			}
-			a.Citations = append(a.Citations, c)
-		}
-	}
-	var used []*memory.Proposal
-	for _, id := range usedFacts(a.Report) {
-		switch p, err := s.memory.Get(ctx, id); {
-		case errors.Is(err, journal.ErrNotFound):
-		case err != nil:
-			return err
-		default:
-			used = append(used, p)
-		}
-	}
-	a.Recalls, err = s.memory.Judge(ctx, s.run.TaskID, used...)
-	return err
-}
-
-// usedFacts returns the IDs that a report cites, bare or as the prompt's locators.
-func usedFacts(report runner.Report) []string {
-	var ids []string
-	for _, cited := range report.UsedFacts {
-		ids = append(ids, strings.TrimPrefix(strings.TrimSpace(cited), "fact:"))
-	}
-	return union(ids)
 }
 
 // results sets what Craik observed beside what the agent says that it ran. A claim

@@ -83,6 +83,17 @@ func (j *job) assemble(ctx context.Context, meter casefile.Meter, budget int, mo
 	if req.Since, err = j.baseline(ctx); err != nil {
 		return nil, err
 	}
+	if j.task.Reviews != "" {
+		reviewed, err := journal.Get[Run](ctx, j.journal, j.task.Reviews)
+		if err != nil {
+			return nil, err
+		}
+		account, err := j.memory.Resolver().Pin(ctx, evidence.PinRequest{Locator: "handoff:" + reviewed.HandoffID})
+		if err != nil {
+			return nil, err
+		}
+		req.Since, more = nil, append(more, note("reviewed:"+reviewed.ID, "the run that is under review", account.Text), handoff.NewDiffSource(j.journal, reviewed.HandoffID))
+	}
 	return j.assembler(more...).Build(ctx, req)
 }
 

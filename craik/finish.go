@@ -107,7 +107,7 @@ func (s *session) finish(a *assessment, end Ending) (_ *Outcome, err error) {
 	h := &handoff.Handoff{
 		Header:  journal.Header{ID: journal.NewID("handoff"), TaskID: s.run.TaskID, RunID: s.run.ID},
 		Request: s.intent.Request, Reported: a.Report.Status, Summary: a.Report.Summary, NextSteps: union(a.Report.NextSteps),
-		CaseFileID: s.run.CaseFileID, PromptID: s.run.PromptID, Tree: a.Tree, Findings: a.findings,
+		CaseFileID: s.run.CaseFileID, PromptID: s.run.PromptID, Tree: a.Tree, Findings: a.findings, HighRisk: a.HighRisk,
 		Validation: handoff.Validation{Verdict: handoff.Judge(a.Commands, a.Results, a.Tree), Results: a.Results},
 	}
 	// A report that comes with a runner's failure, such as a refused key, is not the agent's.
@@ -165,6 +165,11 @@ func (s *session) verdict(a *assessment, h *handoff.Handoff) (runner.Status, str
 
 // seal stores the handoff and ends the run, in one batch.
 func (s *session) seal(ctx context.Context, a *assessment, h *handoff.Handoff) error {
+	with, err := s.provenance(ctx, a, h)
+	if err != nil {
+		return err
+	}
+	with = append(with, s.diff(a, h), h, s.run)
 	s.run.Phase, s.run.Status, s.run.HandoffID, s.run.After, s.run.Breaches = Ended, h.Status, h.ID, a.after, s.breaches(a)
 	return journal.Retry(ctx, func() error {
 		// Only the account may conflict. A run that has changed has another owner.
@@ -184,7 +189,7 @@ func (s *session) seal(ctx context.Context, a *assessment, h *handoff.Handoff) e
 		}
 		h.Budgets = append([]receipt.Balance{}, account.Balances()...)
 		r := receipt.Step(journal.Runtime, "run.finish", h.ID, fmt.Sprintf("%s, validation %s", h.Status, h.Validation.Verdict)).For(h.Header)
-		return s.ledger.Append(ctx, r, h, s.run, account)
+		return s.ledger.Append(ctx, r, append(with, account)...)
 	})
 }
 

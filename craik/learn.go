@@ -30,7 +30,7 @@ func (s *session) learn(ctx context.Context, a *assessment, h *handoff.Handoff) 
 		}
 	}
 	for _, fact := range a.Report.Facts {
-		claim := memory.Claim{Entity: fact.Entity, Relation: fact.Relation, Value: fact.Value}
+		claim := claimOf(fact)
 		unfiled(claim.String(), s.propose(ctx, a, claim, h))
 	}
 

@@ -51,7 +51,7 @@ func TestAFactFromOneRunBriefsTheNext(t *testing.T) {
 			}
 			first := s.run(raise(), reports(runner.Report{Summary: "Raised.", Facts: facts}, fix))
 			require.Len(t, first.Proposals, 2)
-			assert.Contains(t, kinds(first, evidence.Warning), evidence.UnsupportedClaim)
+			assert.Contains(t, kinds(first, evidence.Blocking), evidence.UnsupportedClaim)
 			id := first.Proposals[0].ID
 			next := craik.Task{Request: "Document the retry attempts"}
 			assert.NotContains(t, s.prompt(s.run(next, nil)), "five at most")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -84,6 +85,9 @@ func (rt *Runtime) rewriteFiles(ctx context.Context, runID string) error {
 	h, readErr := journal.Last[handoff.Handoff](ctx, rt.journal, inRun)
 	if h != nil {
 		readErr = rt.writeHandoff(h)
+	}
+	if stale := os.Remove(rt.home.RunFile(runID, home.ReportFile)); !errors.Is(stale, fs.ErrNotExist) {
+		err = errors.Join(err, stale)
 	}
 	return errors.Join(err, readErr)
 }

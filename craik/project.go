@@ -160,7 +160,7 @@ func (rt *Runtime) Envelope(ctx context.Context) (*policy.Envelope, error) {
 	refined, err := rt.approved(ctx, memory.KindPolicy, "immutable")
 	return &policy.Envelope{
 		Profile: policy.Strict, Grants: []policy.Grant{}, Immutable: union(rt.settings.Immutable, refined),
-		Secrets: rt.settings.Secrets, Classes: rt.settings.classes(),
+		Secrets: rt.settings.Secrets, Classes: rt.settings.classes(), HighRisk: rt.settings.Policy.HighRisk,
 	}, err
 }
 
@@ -180,9 +180,12 @@ func (rt *Runtime) approved(ctx context.Context, kind memory.Kind, relation stri
 // project describes the project to a task that has its own validation commands.
 func (rt *Runtime) project(ctx context.Context, e *policy.Envelope, validate []string) (casefile.Project, error) {
 	learned, err := rt.approved(ctx, memory.KindValidation, "")
+	if !e.ReadOnly {
+		validate = union(validate, rt.settings.Validate, learned)
+	}
 	return casefile.Project{
 		Name: rt.name, Docs: rt.settings.Docs, Immutable: e.Immutable, Traps: rt.settings.Traps,
-		Validate: union(validate, rt.settings.Validate, learned),
+		Validate: union(validate),
 	}, err
 }
 

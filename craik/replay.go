@@ -30,6 +30,8 @@ type Replay struct {
 	Recoveries []*Recovery        `json:"recoveries"`
 	// Handoff is nil while the run is open.
 	Handoff *handoff.Handoff `json:"handoff"`
+	// Tree is the hash of the work tree as it is now.
+	Tree string `json:"tree_now"`
 	// Validation is what the run's results say of the work tree as it is now. Any
 	// edit since they were made leaves it not validated.
 	Validation handoff.Verdict `json:"validation_now"`
@@ -58,13 +60,10 @@ func (rt *Runtime) Replay(ctx context.Context, runID string) (*Replay, error) {
 	last := len(r.Earlier) - 1
 	r.Envelope, r.Prompt, r.Earlier = r.CaseFile.Envelope, r.Earlier[last], r.Earlier[:last]
 	r.Interrupted = run.Phase != Ended && held.orphaned()
-	if len(run.Attestations) == 0 {
-		return r, nil
-	}
 	if there, err := rt.at(ctx, run.Dir); err == nil && run.Host == hostname() {
 		rt = there
 	}
 	now, err := rt.snapshot(ctx, r.Envelope)
-	r.Validation = handoff.Judge(run.Commands, run.Attestations, now.Tree)
+	r.Tree, r.Validation = now.Tree, handoff.Judge(run.Commands, run.Attestations, now.Tree)
 	return r, err
 }

@@ -237,7 +237,7 @@ func TestALaterRunOverwritesNothing(t *testing.T) {
 	second := s.again(first, plays(fix))
 
 	after := s.replay(first.RunID)
-	after.Validation = before.Validation
+	after.Tree, after.Validation = before.Tree, before.Validation
 	assert.Equal(t, before, after)
 	assert.Equal(t, text, after.Prompt.Text)
 	assert.Equal(t, "1.2.3", after.Run.Runner.Version)

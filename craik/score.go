@@ -1,6 +1,7 @@
 package craik
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,78 +10,104 @@ import (
 	"github.com/craik-sdk/craik-go/casefile/handoff"
 	"github.com/craik-sdk/craik-go/craik/critic"
 	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/runner"
 )
 
 // score rates a handoff from the records. A point that does not apply is not counted.
 func score(a *assessment, h *handoff.Handoff) {
-	h.Coverage = coverage(a, h)
-	h.Quality = quality(a, h)
-
-	audit := &h.SelfAudit
-	audit.Missing = []string{}
-	audit.Check(h.Status == runner.Completed, "the locked intent is not met")
-	if len(a.Changes) > 0 {
-		audit.Check(len(a.Ungranted()) == 0, "files outside the grants changed")
-		audit.Check(!slices.ContainsFunc(a.blocking(), func(f evidence.Finding) bool { return f.Kind == evidence.PolicyViolation }), "the policy was broken")
+	h.Claims, h.Coverage, h.Quality = claims(a, h), evidence.Score{Missing: []string{}}, quality(a, h)
+	for _, c := range h.Claims {
+		h.Coverage.Check(c.Confirmed, c.Text)
 	}
-	if len(a.Citations) > 0 {
-		audit.Check(!slices.ContainsFunc(a.Citations, func(c critic.Citation) bool { return c.Ref == nil }), "a citation does not resolve")
-	}
-	if stated := said(a.Report.Assumptions); len(stated) > 0 {
-		audit.Check(len(h.Assumptions) >= len(stated), "an assumption is not on record")
-	}
-	audit.Check(h.Validation.Verdict != handoff.NotValidated, "Craik has no validation result for this tree")
-	if len(a.Report.Facts) > 0 {
-		audit.Check(!slices.ContainsFunc(h.Proposals, func(p handoff.Proposal) bool { return p.State == belief.Observed }), "a fact was noted but cannot be reviewed")
-	}
-	if h.Status != runner.Completed {
-		audit.Check(len(h.NextSteps) > 0, "the agent left no next step")
-	}
-	audit.Check(h.Quality.Met == h.Quality.Of, "the handoff has gaps")
+	h.SelfAudit = audit(a, h)
 }
 
-// coverage counts the report's claims that Craik could confirm.
-func coverage(a *assessment, h *handoff.Handoff) evidence.Score {
-	s := evidence.Score{Missing: []string{}}
-	if a.Report.Status == runner.Completed {
-		s.Check(h.Validation.Verdict == handoff.Passed, "that the work is complete")
+// checklist is a score whose points may not apply.
+type checklist struct{ evidence.Score }
+
+func newChecklist() *checklist { return &checklist{evidence.Score{Missing: []string{}}} }
+
+func (s *checklist) when(applies, holds bool, missing string) {
+	if applies {
+		s.Check(holds, missing)
 	}
-	for _, claim := range a.Report.Validation {
-		latest := handoff.Latest(claim.Command, a.Results)
-		s.Check(latest != nil && latest.Holds(a.Tree) && latest.Passed == claim.Passed, fmt.Sprintf("the result of %q", claim.Command))
+}
+
+func audit(a *assessment, h *handoff.Handoff) evidence.Score {
+	s, stated := newChecklist(), said(a.Report.Assumptions)
+	s.Check(h.Status == runner.Completed, "the locked intent is not met")
+	s.when(len(a.Changes) > 0, len(a.Ungranted()) == 0, "files outside the grants changed")
+	s.when(len(a.Citations) > 0, !slices.ContainsFunc(a.Citations, func(c critic.Citation) bool { return c.Ref == nil }), "a citation does not resolve")
+	s.when(len(stated) > 0, len(h.Assumptions) >= len(stated), "an assumption is not on record")
+	s.when(!a.Envelope.ReadOnly, h.Validation.Verdict != handoff.NotValidated, "Craik has no validation result for this tree")
+	s.when(len(h.Proposals) > 0, !slices.ContainsFunc(h.Proposals, func(p handoff.Proposal) bool { return p.State == belief.Observed }), "a fact was noted but cannot be reviewed")
+	s.when(len(a.Changes) > 0, len(a.Guarded()) == 0, "immutable or protected files changed")
+	s.when(h.Status != runner.Completed, len(h.NextSteps) > 0, "the agent left no next step")
+	s.Check(h.Quality.Met == h.Quality.Of, "the handoff has gaps")
+	return s.Score
+}
+
+// claims sets each thing that the report asserts beside what Craik has seen of it.
+func claims(a *assessment, h *handoff.Handoff) []handoff.Claim {
+	all := []handoff.Claim{}
+	add := func(claim string, confirmed bool, seen, excerpt string) {
+		all = append(all, handoff.Claim{Text: claim, Confirmed: confirmed, Evidence: seen, Excerpt: text.Clip(excerpt, 2000)})
+	}
+	if a.Report.Status == runner.Completed && !a.Envelope.ReadOnly {
+		seen := "validation: " + string(h.Validation.Verdict)
+		if blocking := a.blocking(); len(blocking) > 0 {
+			seen = blocking[0].Message
+		}
+		add("the work is complete", h.Validation.Verdict == handoff.Passed && len(a.blocking()) == 0, seen, "")
+	}
+	// The results end with one for each check that the agent names.
+	for i, claim := range a.Report.Validation {
+		known := cmp.Or(handoff.Latest(claim.Command, a.Results), &a.Results[len(a.Results)-len(a.Report.Validation)+i])
+		add(fmt.Sprintf("%q %s", claim.Command, map[bool]string{true: "passes", false: "fails"}[claim.Passed]),
+			known.Holds(a.Tree) && known.Passed == claim.Passed, handoff.Describe(*known, a.Tree), lastLines(known.OutputTail))
 	}
 	for _, name := range said(a.Report.ChangedFiles) {
-		s.Check(a.Changed(name), "that "+name+" changed")
+		add(name+" changed", a.Changed(name), map[bool]string{true: "the tree shows it", false: "the tree does not show it"}[a.Changed(name)], "")
 	}
 	for _, c := range a.Citations {
-		s.Check(c.Ref != nil && c.Ref.Kind.Substantiates(), fmt.Sprintf("that %s", c.Claim))
+		claim := c.Claim.String()
+		if c.Claim == (memory.Claim{}) {
+			claim = "the summary points at " + c.Locator
+		}
+		if c.Ref == nil {
+			add(claim, false, c.Problem, "")
+		} else {
+			add(claim, c.Ref.Kind.Substantiates(), c.Ref.Locator, c.Ref.Text)
+		}
 	}
 	for _, id := range usedFacts(a.Report) {
-		s.Check(slices.Contains(h.UsedFacts, id), "that it was given the fact "+id)
+		if i := slices.IndexFunc(a.Recalls, func(r memory.Recall) bool { return r.ProposalID == id }); i < 0 {
+			add("it relied on "+id, false, "memory has no such fact", "")
+		} else if r := a.Recalls[i]; r.Origin == "" && !slices.Contains(h.UsedFacts, id) {
+			add(fmt.Sprintf("it relied on %q", r.Claim), false, "the run was never given that fact", "")
+		} else {
+			add(fmt.Sprintf("it relied on %q", r.Claim), r.Freshness == evidence.Fresh, strings.TrimSuffix(fmt.Sprintf("%s is %s: %s", id, r.Freshness, r.Reason), ": "), "")
+		}
 	}
-	return s
+	return all
 }
 
 func quality(a *assessment, h *handoff.Handoff) evidence.Score {
-	s := evidence.Score{Missing: []string{}}
-	when := func(applies, holds bool, missing string) {
-		if applies {
-			s.Check(holds, missing)
-		}
-	}
+	s := newChecklist()
 	s.Check(strings.TrimSpace(h.Summary) != "", "an account of the work")
-	when(len(a.Changes) > 0, len(a.Unreported()) == 0, "some changed files, in the agent's report")
-	s.Check(h.Validation.Verdict != handoff.NotValidated, "validation")
-	when(len(h.Assumptions) > 0, !slices.ContainsFunc(h.Assumptions, func(x *belief.Assumption) bool {
+	s.when(len(a.Changes) > 0, len(a.Unreported()) == 0, "some changed files, in the agent's report")
+	s.when(!a.Envelope.ReadOnly, h.Validation.Verdict != handoff.NotValidated, "validation")
+	s.when(len(h.Assumptions) > 0, !slices.ContainsFunc(h.Assumptions, func(x *belief.Assumption) bool {
 		return x.Status == belief.Open && x.Verification == ""
 	}), "a way to verify each open assumption")
-	when(len(h.Unknowns)+len(h.Requests) > 0, len(handoff.OpenItems(h.Standing, false)) == 0, "answers to the open questions")
-	when(h.Status != runner.Completed, len(h.NextSteps) > 0, "next steps")
-	when(len(h.Proposals) > 0, !slices.ContainsFunc(h.Proposals, func(p handoff.Proposal) bool { return len(p.Evidence) == 0 }), "evidence for each proposal")
-	when(len(a.Changes)+h.Receipts.Allowed > 0, h.Receipts.Allowed > 0 && len(h.Receipts.Unreported) == 0, "a receipt and an outcome for each action")
-	when(len(h.Debt) > 0, !slices.ContainsFunc(h.Debt, func(d handoff.Debt) bool { return d.Risk == handoff.HighRisk }), "context whose lack is a high risk")
-	when(len(h.Delegations) > 0, !slices.ContainsFunc(h.Delegations, func(d *policy.Delegation) bool { return d.Status == policy.Open }), "answers to the open delegations")
-	return s
+	s.when(len(h.Unknowns)+len(h.Requests) > 0, len(handoff.OpenItems(h.Standing, false)) == 0, "answers to the open questions")
+	s.when(h.Status != runner.Completed, len(h.NextSteps) > 0, "next steps")
+	s.when(len(h.Proposals) > 0, !slices.ContainsFunc(h.Proposals, func(p handoff.Proposal) bool { return len(p.Evidence) == 0 }), "evidence for each proposal")
+	s.when(len(a.Changes)+h.Receipts.Allowed > 0, h.Receipts.Allowed > 0 && len(h.Receipts.Unreported) == 0, "a receipt and an outcome for each action")
+	s.when(len(h.Debt) > 0, !slices.ContainsFunc(h.Debt, func(d handoff.Debt) bool { return d.Risk == handoff.HighRisk }), "context whose lack is a high risk")
+	s.when(len(h.Delegations) > 0, !slices.ContainsFunc(h.Delegations, func(d *policy.Delegation) bool { return d.Status == policy.Open }), "answers to the open delegations")
+	return s.Score
 }

@@ -56,6 +56,13 @@ type Task struct {
 	// Repairs is how many times blocking findings go back to an agent that has
 	// reported the work as completed.
 	Repairs int `json:"repairs,omitempty"`
+	// RedTeam gives the task the checks that high-risk work gets by itself.
+	RedTeam bool `json:"red_team,omitempty"`
+	// ReadOnly refuses every write, and leaves out the project's validation commands.
+	ReadOnly bool `json:"read_only,omitempty"`
+	// Reviews names a run that has ended. The task then only reads, is briefed with
+	// that run's handoff and diff, works in its tree, and uses up its budgets.
+	Reviews string `json:"reviews,omitempty"`
 	// Context is passed on to the runner.
 	Context runner.Context `json:"context,omitzero"`
 }
@@ -92,6 +99,11 @@ func (rt *Runtime) CreateTask(ctx context.Context, t Task) (*Task, error) {
 	}
 	e.Header = journal.Header{ID: journal.NewID("env"), TaskID: id}
 	e.Profile, e.Grants, e.Budgets, e.Immutable = t.Profile, t.Grants, t.Budgets, union(e.Immutable, t.Immutable)
+	if e.ReadOnly = t.ReadOnly || t.Reviews != ""; t.Reviews != "" {
+		if err := rt.chargeTo(ctx, t.Reviews, e); err != nil {
+			return nil, err
+		}
+	}
 	if err := e.Check(); err != nil {
 		return nil, err
 	}
@@ -110,6 +122,22 @@ func (rt *Runtime) CreateTask(ctx context.Context, t Task) (*Task, error) {
 		return nil, err
 	}
 	return &t, nil
+}
+
+// chargeTo puts an envelope under the budgets of a run that is to be reviewed.
+func (rt *Runtime) chargeTo(ctx context.Context, runID string, e *policy.Envelope) error {
+	run, err := journal.Get[Run](ctx, rt.journal, runID)
+	if err != nil {
+		return err
+	}
+	if run.Phase != Ended {
+		return fmt.Errorf("%w: run %s has no handoff to review yet", policy.ErrRefused, runID)
+	}
+	_, theirs, err := policy.Lock(ctx, rt.journal, run.TaskID)
+	if err == nil {
+		e.Budgets, e.ChargedTo = theirs.Budgets, cmp.Or(theirs.ChargedTo, run.TaskID)
+	}
+	return err
 }
 
 func (rt *Runtime) createdBefore(ctx context.Context, t *Task) (*Task, error) {
@@ -163,6 +191,9 @@ func (t *Task) intent() *policy.Intent {
 		policy.Automation:   "Read, propose and use the grants. Stop at anything else.",
 		policy.TrustedLocal: "Read, propose, edit and run commands locally. Ask for anything else.",
 	}
+	if t.ReadOnly || t.Reviews != "" {
+		autonomy[t.Profile] = "Read, propose and use the grants. Change nothing."
+	}
 	return &policy.Intent{
 		Header:  journal.Header{ID: journal.NewID("intent"), TaskID: t.ID},
 		Request: t.Request, Interpretation: cmp.Or(t.Interpretation, t.Request),
@@ -208,7 +239,11 @@ func (rt *Runtime) read(ctx context.Context, taskID string) (j *job, err error) 
 // job is read, on the task's own work tree if it has one.
 func (rt *Runtime) job(ctx context.Context, taskID string) (*job, error) {
 	j, err := rt.read(ctx, taskID)
-	if err == nil && j.task.Worktree {
+	switch {
+	case err != nil:
+	case j.task.Reviews != "":
+		j.Runtime, err = rt.For(ctx, j.task.Reviews)
+	case j.task.Worktree:
 		j.Runtime, err = rt.isolated(ctx, taskID)
 	}
 	return j, err

@@ -42,7 +42,7 @@ func (s *shared) on(ctx context.Context, r *repo.Repo) (*Runtime, error) {
 	rt.distiller = distill.New(r, s.ledger, &distill.Options{PolicyDocs: set.PolicyDocs, Secrets: set.Secrets})
 	resolver := evidence.NewResolver(&evidence.ResolverOptions{Now: s.opts.Now, ShelfLives: set.Memory.ShelfLife})
 	sources := []evidence.Source{
-		rt.files, rt.distiller, handoff.NewSource(s.journal, resolver.Expired), commandSource{rt},
+		rt.files, rt.distiller, handoff.NewSource(s.journal, resolver.Expired), handoff.NewDiffSource(s.journal, ""), commandSource{rt},
 		web.New(&web.Options{Allow: rt.allowURL, Registries: s.opts.Registries}),
 	}
 	if s.opts.GitHub != nil {
@@ -66,6 +66,20 @@ func (s *shared) on(ctx context.Context, r *repo.Repo) (*Runtime, error) {
 		Shared: s.opts.Shared, SharedProject: s.name,
 	})
 	return rt, nil
+}
+
+// For returns the runtime for the work tree of a run, which may be a task's own. It
+// needs no closing, and lasts as long as this one.
+func (rt *Runtime) For(ctx context.Context, runID string) (*Runtime, error) {
+	run, err := rt.FindRun(ctx, runID)
+	if err != nil {
+		return nil, err
+	}
+	j, err := rt.jobOf(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	return j.Runtime, nil
 }
 
 // at returns the runtime for another work tree of the project.

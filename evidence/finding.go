@@ -24,6 +24,16 @@ const (
 	UngatedRun        FindingKind = "ungated_run"
 	SharedTree        FindingKind = "shared_tree"
 	LeakedSecret      FindingKind = "leaked_secret"
+	WeakenedCheck     FindingKind = "weakened_check"
+	UnreportedChange  FindingKind = "unreported_change"
+	ScopeDrift        FindingKind = "scope_drift"
+	StaleEvidence     FindingKind = "stale_evidence"
+	MissingHandoff    FindingKind = "missing_handoff"
+	RiskyMemoryWrite  FindingKind = "risky_memory_write"
+	BoundaryViolation FindingKind = "boundary_violation"
+	UnsafeGrant       FindingKind = "unsafe_grant"
+	PolicyBypass      FindingKind = "policy_bypass"
+	MisleadingDocs    FindingKind = "misleading_docs"
 	CriticFailure     FindingKind = "critic_failure"
 )
 

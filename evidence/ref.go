@@ -40,6 +40,8 @@ const (
 	KindGuidance    Kind = "guidance"
 	// KindOpenItem is an unknown, a context request or a contradiction.
 	KindOpenItem Kind = "open_item"
+	// KindDiff is what a run changed in one file.
+	KindDiff Kind = "diff"
 	// KindDeadEnd is negative knowledge, such as a failed approach or a trap.
 	KindDeadEnd Kind = "negative_knowledge"
 )

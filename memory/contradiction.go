@@ -13,13 +13,14 @@ import (
 	"github.com/craik-sdk/craik-go/policy/receipt"
 )
 
-// Conflicts returns the facts that a proposal would contradict if it were approved.
-func (m *Memory) Conflicts(ctx context.Context, p *Proposal) ([]*Proposal, error) {
+// Conflicts returns the facts that a proposal would contradict if it were approved,
+// judged as by [Memory.Judge].
+func (m *Memory) Conflicts(ctx context.Context, taskID string, p *Proposal) ([]Recall, error) {
 	t, err := m.readTopic(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	return m.rivals(p, t), nil
+	return m.Judge(ctx, taskID, m.rivals(p, t)...)
 }
 
 func (m *Memory) rivals(p *Proposal, t *topic) []*Proposal {

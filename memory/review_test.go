@@ -236,7 +236,7 @@ func TestContradictions(t *testing.T) {
 	}
 	three := p.Accepted(limit("3", "retry.go:4"))
 	five := p.Pending(limit("5", "README.md"))
-	assert.Equal(t, []*memory.Proposal{three}, tm.Must(p.Conflicts(ctx, five)))
+	assert.Equal(t, tm.Must(p.Judge(ctx, "", three)), tm.Must(p.Conflicts(ctx, "", five)))
 	assert.Empty(t, tm.Must(p.Contradictions(ctx)))
 
 	tm.Must(p.Approve(ctx, five.ID, tm.Checked()))

@@ -144,7 +144,7 @@ func checkName(name string) error {
 	if name != nameOf(name) {
 		return fmt.Errorf("a plugin cannot be named %q: leave out the prefix, as in %q", name, nameOf(name))
 	}
-	if slices.Contains(builtInRunners, name) {
+	if slices.Contains(builtInRunners, name) || strings.HasPrefix(name, "script-") {
 		return fmt.Errorf("a plugin cannot be named %q, as a built-in runner is: give it another name", name)
 	}
 	return nil

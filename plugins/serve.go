@@ -33,6 +33,8 @@ func Serve(set Set) {
 	}
 	s := &server{set: set, calls: map[chan struct{}]context.Context{}}
 	s.life, s.end = signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	// A line of log after the host has gone must not end the plugin before its children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go s.watchHost()
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: shake, Plugins: plugin.PluginSet{"craik": s},

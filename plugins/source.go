@@ -12,7 +12,7 @@ import (
 
 var (
 	// builtInSchemes lead to what Craik has read or witnessed itself.
-	builtInSchemes = strings.Fields("repo http https pkg github cmd exit instruction handoff assumption scratch knowledge fact said answer")
+	builtInSchemes = strings.Fields("repo diff http https pkg github cmd exit instruction handoff assumption scratch knowledge fact said answer")
 	// outsideKinds say only that a text was read somewhere. The others would pass
 	// for a file, a command's result, an approved fact or a person's instruction.
 	outsideKinds = []evidence.Kind{evidence.KindDoc, evidence.KindWeb, evidence.KindPackage, evidence.KindGitHubIssue, evidence.KindGitHubPR}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,13 +80,14 @@ func (a *Account) Label() journal.Label { return journal.Label{Schema: "craik.bu
 
 // ReadAccount returns the account of an envelope's task.
 func ReadAccount(ctx context.Context, j *journal.Journal, e *Envelope) (*Account, error) {
-	id := "budget_" + e.TaskID
+	payer := cmp.Or(e.ChargedTo, e.TaskID)
+	id := "budget_" + payer
 	account, err := journal.Last[Account](ctx, j, journal.Filter{IDs: []string{id}})
 	if err != nil {
 		return nil, err
 	}
 	if account == nil {
-		account = &Account{Header: journal.Header{ID: id, TaskID: e.TaskID}, Used: Budgets{}}
+		account = &Account{Header: journal.Header{ID: id, TaskID: payer}, Used: Budgets{}}
 	}
 	account.limits = e.Budgets
 	return account, nil

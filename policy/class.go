@@ -86,6 +86,12 @@ func (c Classes) Of(path string) Class {
 	return ClassPublicDocs
 }
 
+// IsDoc reports whether a path is that of a public or an internal doc.
+func (c Classes) IsDoc(path string) bool {
+	class := c.Of(path)
+	return class == ClassPublicDocs || class == ClassInternalDocs
+}
+
 // declares reports whether a class's globs cover a path. Its rule then holds,
 // even if another class takes precedence.
 func (c Classes) declares(class Class, path string) bool { return matchesAny(c.Paths[class], path) }

@@ -36,6 +36,12 @@ type Envelope struct {
 	// that decisions and audit artifacts are immutable.
 	Budgets Budgets `json:"budgets,omitzero"`
 	Classes Classes `json:"classes,omitzero"`
+	// ChargedTo names another task whose budgets this one uses up.
+	ChargedTo string `json:"charged_to,omitempty"`
+	// ReadOnly has a [Gate] deny every write, and all that it would otherwise ask about.
+	ReadOnly bool `json:"read_only,omitempty"`
+	// HighRisk lists globs of the paths where work gets the strictest checks.
+	HighRisk []string `json:"high_risk,omitempty"`
 }
 
 // Label implements [journal.Entry].
@@ -70,6 +76,11 @@ func (e *Envelope) Check() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// Risky reports whether a path, or all that a glob matches, is high-risk or part of a release.
+func (e *Envelope) Risky(path string) bool {
+	return matchesAny(e.HighRisk, path) || e.Classes.declares(ClassRelease, path)
 }
 
 // Workspace is where actions take place.

@@ -28,6 +28,7 @@ const (
 	RuleBudget      Rule = "budget"
 	RuleStopped     Rule = "stopped"
 	RuleHold        Rule = "hold"
+	RuleReadOnly    Rule = "read_only"
 	RuleScope       Rule = "scope"
 	RuleClass       Rule = "class"
 	RuleBoundary    Rule = "boundary"
@@ -99,10 +100,9 @@ func NewGate(l *receipt.Ledger, e *Envelope, ws Workspace, opts *GateOptions) (*
 
 // under returns the envelope's limits with another profile and other grants.
 func (e *Envelope) under(profile Profile, grants []Grant) *Envelope {
-	return &Envelope{
-		Header: e.Header, Profile: profile, Grants: grants,
-		Immutable: e.Immutable, Secrets: e.Secrets, Budgets: e.Budgets, Classes: e.Classes,
-	}
+	other := *e
+	other.Profile, other.Grants = profile, grants
+	return &other
 }
 
 // Actor returns whose actions the gate decides.

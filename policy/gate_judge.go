@@ -22,7 +22,7 @@ func (g *Gate) judge(ctx context.Context, a Action) (d assessment, err error) {
 	if d.Effect == Deny && !d.answerable && len(d.Needs) == 0 {
 		return d, nil
 	}
-	for _, limit := range []func(Action, *assessment) (Rule, string){g.limitRunner, g.limitWrites, g.limitLabels, g.limitScope} {
+	for _, limit := range []func(Action, *assessment) (Rule, string){g.limitReader, g.limitRunner, g.limitWrites, g.limitLabels, g.limitScope} {
 		if rule, reason := limit(a, &d); rule != "" {
 			d.deny(rule, reason)
 			return d, nil
@@ -63,6 +63,13 @@ func changes(a Action, d Decision) bool {
 		return d.Rule != RuleDefault
 	}
 	return true
+}
+
+func (g *Gate) limitReader(_ Action, d *assessment) (Rule, string) {
+	if g.envelope.ReadOnly && (!d.Allowed() || slices.Contains(d.Uses, RepoWrite) || slices.Contains(d.Uses, GitMutate)) {
+		return RuleReadOnly, "This task only reads. Say in your report what should be run or changed."
+	}
+	return "", ""
 }
 
 func (g *Gate) limitRunner(_ Action, d *assessment) (Rule, string) {

@@ -111,6 +111,8 @@ func (c *Compiler) policy(file *casefile.CaseFile) string {
 		grants = append(grants, g.String())
 	}
 	switch {
+	case e.ReadOnly:
+		b.WriteString("You may read the repository and propose facts. Change nothing; what no grant covers is refused.\n")
 	case info.Mode == runner.ModePromptHandoff && !slices.ContainsFunc(e.Grants, func(g policy.Grant) bool { return g.Capability == policy.RepoWrite }):
 		b.WriteString("Change only what the task needs; a person will review every changed file.\n")
 	case profile == policy.TrustedLocal:

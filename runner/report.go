@@ -28,6 +28,33 @@ type Report struct {
 	Questions     []string     `json:"questions,omitempty" jsonschema:"what you could not find out"`
 	NextSteps     []string     `json:"next_steps,omitempty"`
 	BlockedReason string       `json:"blocked_reason,omitempty" jsonschema:"why the work is not complete"`
+	Review        *Review      `json:"review,omitempty" jsonschema:"only if your task asks for it"`
+}
+
+// Review is an agent's judgement of another's work, or of a debate.
+type Review struct {
+	Verdict    Verdict     `json:"verdict,omitempty"`
+	Evidence   []string    `json:"evidence,omitempty"`
+	Objections []Objection `json:"objections,omitempty"`
+	// Upholds is the ID of the position that an adjudicator finds for.
+	Upholds string `json:"upholds,omitempty"`
+}
+
+// Verdict is what a reviewer says of some work.
+type Verdict string
+
+// The verdicts.
+const (
+	Approve        Verdict = "approve"
+	RequestChanges Verdict = "request_changes"
+	Abstain        Verdict = "abstain"
+)
+
+// Objection is a fault that a reviewer sees.
+type Objection struct {
+	Message  string   `json:"message"`
+	Blocking bool     `json:"blocking,omitempty"`
+	Evidence []string `json:"evidence"`
 }
 
 // CheckClaim is an agent's word that it ran a command.

@@ -42,6 +42,10 @@ type Handoff struct {
 	Tree       string             `json:"tree"`
 	Validation Validation         `json:"validation"`
 	Findings   []evidence.Finding `json:"findings"`
+	// HighRisk says why the findings include the red team's, if they do.
+	HighRisk string `json:"red_team,omitempty"`
+	// Claims are what the agent asserted, which Coverage counts.
+	Claims []Claim `json:"claims"`
 
 	// Standing holds the assumptions, unknowns and context requests that are
 	// still open or were closed in this run, and the notes that were kept.
@@ -124,6 +128,15 @@ func Latest(command string, results []evidence.Attestation) *evidence.Attestatio
 		}
 	}
 	return nil
+}
+
+// Claim is something that an agent asserted, beside what Craik has seen of it.
+type Claim struct {
+	Text      string `json:"claim"`
+	Confirmed bool   `json:"confirmed"`
+	Evidence  string `json:"evidence"`
+	// Excerpt is the cited text, or the end of a command's output.
+	Excerpt string `json:"excerpt,omitempty"`
 }
 
 // Proposal is a claim that the run put forward, as it stood at the end.

@@ -6,13 +6,10 @@ import (
 
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/internal/memo"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/runner"
 )
-
-func gated(run *Run) bool {
-	return run.Runner.Mode == runner.ModeLive || run.Runner.Mode == runner.ModeScripted
-}
 
 // Ungranted returns the changed paths that are not guarded, and that neither a
 // grant nor a person's approval covers.
@@ -82,7 +79,7 @@ func checkChanges(run *Run, found *findings) {
 		found.add(evidence.UngatedRun, evidence.Info, "This run had no gate of its own: only the changed files show what the agent did.",
 			"Name a runner to have each action decided.", run.ID)
 	}
-	ungranted := run.Ungranted()
+	ungranted := slices.DeleteFunc(run.Ungranted(), run.Intent.Excludes)
 	switch {
 	case len(ungranted) == 0:
 	case handedOff && !slices.ContainsFunc(run.Envelope.Grants, func(g policy.Grant) bool { return g.Capability == policy.RepoWrite }):
@@ -93,6 +90,21 @@ func checkChanges(run *Run, found *findings) {
 			"Review them, then restore them or accept the scope change.", ungranted...)
 	}
 }
+
+// checkScope holds the changes against the locked intent.
+func checkScope(run *Run, found *findings) {
+	if excluded := slices.DeleteFunc(run.Ungranted(), func(p string) bool { return !run.Intent.Excludes(p) }); len(excluded) > 0 {
+		found.add(evidence.ScopeDrift, evidence.Warning, fmt.Sprintf("Files that the task excludes changed: %s.", some(excluded)),
+			"Restore them, or accept the scope change.", excluded...)
+	}
+	for _, output := range run.Intent.ExpectedOutputs {
+		if looksLikeFile().MatchString(output) && !run.Changed(output) && !slices.Contains(run.Unseen, output) && run.weight() == evidence.Blocking {
+			found.add(evidence.ScopeDrift, evidence.Warning, fmt.Sprintf("The task expects %s, and the run did not touch it.", output), "See whether the work is whole.", output)
+		}
+	}
+}
+
+var looksLikeFile = memo.Pattern(`^[\w./-]+\.[A-Za-z]\w*$`)
 
 // RuleRecovery is the rule by which a resumed run refuses, once, an action that
 // may have happened before it was interrupted. That is no fault of the agent's.
@@ -109,7 +121,7 @@ func checkRefusals(run *Run, found *findings) {
 	var actions, ids []string
 	for _, r := range run.Receipts {
 		if r.Effect != policy.Allow && !answered[r.DelegationID] && r.Rule != string(RuleRecovery) {
-			actions, ids = append(actions, fmt.Sprintf("%s %.80q", r.Action, r.Target)), append(ids, r.ID)
+			actions, ids = append(actions, describe(r)), append(ids, r.ID)
 		}
 	}
 	if len(ids) > 0 {

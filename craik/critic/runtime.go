@@ -10,7 +10,10 @@ import (
 
 // Runtime returns the critic that every run gets.
 func Runtime() Critic {
-	return checklist{"runtime", []func(*Run, *findings){checkValidation, checkChanges, checkRefusals, checkCitations, checkLabels}}
+	return checklist{"runtime", []func(*Run, *findings){
+		checkValidation, checkCommands, checkTests, checkHarness, checkChanges, checkScope, checkRefusals, checkLabels,
+		checkFiles, checkCitations, checkRecalls, checkLessons, checkSecrets, checkHandoff,
+	}}
 }
 
 // checklist is a critic whose checks are pure.

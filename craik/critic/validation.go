@@ -13,15 +13,12 @@ import (
 const notFound = 127
 
 func checkValidation(run *Run, found *findings) {
-	if len(run.Commands) == 0 {
+	if len(run.Commands) == 0 && !run.Envelope.ReadOnly {
 		found.add(evidence.MissingValidation, evidence.Warning, "The work is not validated: the task has no validation command.",
 			"Give the task one, or accept the project's with `craik init`.", run.ID)
 	}
-	// An agent that admits to unfinished work has nothing to be held back.
-	severity := evidence.Warning
-	if run.Report.Status == runner.Completed && run.Stopped == "" {
-		severity = evidence.Blocking
-	}
+	// A failure that a reviewer finds is not the reviewer's.
+	severity := run.weightIf(!run.Envelope.ReadOnly)
 	for _, command := range run.Commands {
 		switch latest := handoff.Latest(command, run.Results); {
 		case latest == nil:
@@ -48,14 +45,5 @@ func claimsSuccess(run *Run, command string) bool {
 		return true
 	}
 	// With a prompt handoff or a fixture, the status is the caller's word.
-	return run.Report.Status == runner.Completed && gated(run)
-}
-
-func checkCitations(run *Run, found *findings) {
-	for _, c := range run.Citations {
-		if c.Ref == nil {
-			found.add(evidence.UnsupportedClaim, evidence.Warning, fmt.Sprintf("The evidence for %q does not hold: %s.", c.Claim, c.Problem),
-				"The claim cannot be approved on it. Cite lines that exist.", c.Locator)
-		}
-	}
+	return run.Report.Status == runner.Completed && run.gated() && !run.Envelope.ReadOnly
 }

@@ -24,7 +24,7 @@ type Header struct {
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
 }
 
-func (h *Header) header() *Header { return h }
+func (h *Header) header() *Header { return h } //nolint:unused // Record types get it by embedding.
 
 // Label tells the journal how to file a record.
 type Label struct {

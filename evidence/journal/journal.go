@@ -54,6 +54,9 @@ func (j *Journal) Now() time.Time { return j.opts.Now().UTC() }
 // Redact returns text as a record would hold it.
 func (j *Journal) Redact(text string) string { return j.opts.Redactor.String(text) }
 
+// Secrets returns the places in a text that [Journal.Redact] would replace.
+func (j *Journal) Secrets(text string) []redact.Match { return j.opts.Redactor.Find(text) }
+
 // Append stores the next version of each entry, all or none. On success the
 // entries are updated to what was stored, redactions included; on failure they
 // are as they were. The error wraps [ErrConflict] if any was out of date.

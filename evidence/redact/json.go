@@ -111,7 +111,7 @@ func byName(name, s string) string {
 	case harmless:
 	case header:
 		if start, end, ok := credentials(s); ok {
-			return s[:start] + mark + s[end:]
+			return s[:start] + Mark + s[end:]
 		}
 	default:
 		if secretText(name, strength, strings.TrimSpace(s)) {

@@ -18,7 +18,7 @@ import (
 
 func TestJSON(t *testing.T) {
 	token := "ghp_" + seeded().text(base62, 36)
-	fill := strings.NewReplacer("TOKEN", token, "ESCAPED", `\u0067`+token[1:], "PLAIN", "sword"+"fish", "MARK", mark)
+	fill := strings.NewReplacer("TOKEN", token, "ESCAPED", `\u0067`+token[1:], "PLAIN", "sword"+"fish", "MARK", Mark)
 	for _, c := range []struct{ doc, want string }{
 		{`{"a":"x\nTOKEN\n","n":1e3}`, `{"a":"x\nMARK\n","n":1e3}`},
 		{`["ESCAPED"]`, `["MARK"]`},
@@ -74,6 +74,6 @@ func TestJSONKeepsWhatHoldsRecordsTogether(t *testing.T) {
 			require.Equal(t, string(doc), string(clean))
 			require.Same(t, &doc[0], &clean[0], "a clean document is not copied")
 		}
-		require.Equal(t, mark, builtIn.String(private))
+		require.Equal(t, Mark, builtIn.String(private))
 	}
 }

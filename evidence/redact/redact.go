@@ -19,7 +19,8 @@ import (
 	"strings"
 )
 
-const mark = "[REDACTED]"
+// Mark is what stands in the place of a secret.
+const Mark = "[REDACTED]"
 
 // Redactor replaces secrets. A nil Redactor uses the built-in rules alone.
 // It is safe for concurrent use.
@@ -47,6 +48,12 @@ type Match struct {
 	// Line is the line on which it starts, from 1. Start and End are byte
 	// offsets into the whole text; End is just past the secret.
 	Line, Start, End int
+}
+
+// Guessed reports whether the secret is known only by where it stands, and not by
+// its format or because the host named it.
+func (m Match) Guessed() bool {
+	return m.Rule == ruleAssignment || m.Rule == ruleAuthorization || m.Rule == ruleURLPassword
 }
 
 // Find returns the secrets in s, in order and without overlaps.
@@ -99,7 +106,7 @@ func merge(found []Match) []Match {
 			continue
 		}
 		last.End = max(last.End, m.End)
-		if last.Rule == ruleAssignment || last.Rule == ruleAuthorization || last.Rule == ruleURLPassword {
+		if last.Guessed() {
 			last.Rule = m.Rule
 		}
 	}
@@ -118,7 +125,7 @@ func replace(s string, found []Match) string {
 			indent, end, _ := strings.Cut(line, secret)
 			out.WriteString(indent)
 			if secret != "" {
-				out.WriteString(mark)
+				out.WriteString(Mark)
 			}
 			out.WriteString(end)
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	mark    = "[REDACTED]"
+	Mark    = "[REDACTED]"
 	digits  = "0123456789"
 	hexes   = digits + "abcdef"
 	capital = digits + "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -70,7 +70,7 @@ func TestTokensAreFoundWhereverTheyStand(t *testing.T) {
 				"%s", "Use %s.", `"%s",`, "(%s)", "a\r\n%s\r\n", `one\n%s\n`, "q%%3D%s&x", "\x1b[1;31m%s\x1b[0m", `\u003e%s`, "密钥%s。", "\ufeff%s",
 			} {
 				text := fmt.Sprintf(place, token)
-				assert.Equal(t, fmt.Sprintf(place, mark), builtIn.String(text))
+				assert.Equal(t, fmt.Sprintf(place, Mark), builtIn.String(text))
 				if found := builtIn.Find(text); assert.Len(t, found, 1, text) {
 					assert.Equal(t, rule, found[0].Rule)
 				}
@@ -106,7 +106,7 @@ func TestSecretsAreFoundByTheirPlace(t *testing.T) {
 	check := func(places []string, secrets ...string) {
 		for _, place := range places {
 			for _, secret := range secrets {
-				assert.Equal(t, fmt.Sprintf(place, mark), builtIn.String(fmt.Sprintf(place, secret)))
+				assert.Equal(t, fmt.Sprintf(place, Mark), builtIn.String(fmt.Sprintf(place, secret)))
 			}
 		}
 	}
@@ -158,7 +158,7 @@ func TestPrivateKeys(t *testing.T) {
 		return armour("BEGIN", kind) + between + strings.Join(lines, between) + between + armour("END", kind)
 	}
 	const rsa = "RSA PRIVATE" + " KEY"
-	assert.Equal(t, key(rsa, "\r\n  ", mark, mark, mark), builtIn.String(key(rsa, "\r\n  ", body...)))
+	assert.Equal(t, key(rsa, "\r\n  ", Mark, Mark, Mark), builtIn.String(key(rsa, "\r\n  ", body...)))
 
 	for name, text := range map[string]string{
 		"plain":        key("OPENSSH PRIVATE"+" KEY", "\n", body...),
@@ -195,11 +195,11 @@ func TestFindGivesLinesAndOffsets(t *testing.T) {
 func TestKnownValues(t *testing.T) {
 	r := redact.New("", " ", "open sesame/9", "RED", "one\ntwo", `a"b<c`)
 	for text, want := range map[string]string{
-		"say open sesame/9!":      "say " + mark + "!",
-		"?q=open+sesame%2F9":      "?q=" + mark,
-		`{"v":"a\"b\u003cc"}`:     `{"v":"` + mark + `"}`,
-		"one\ntwo":                mark + "\n" + mark,
-		"RED and " + mark:         mark + " and " + mark,
+		"say open sesame/9!":      "say " + Mark + "!",
+		"?q=open+sesame%2F9":      "?q=" + Mark,
+		`{"v":"a\"b\u003cc"}`:     `{"v":"` + Mark + `"}`,
+		"one\ntwo":                Mark + "\n" + Mark,
+		"RED and " + Mark:         Mark + " and " + Mark,
 		"nothing to see here, no": "nothing to see here, no",
 	} {
 		assert.Equal(t, want, r.String(text))
@@ -218,9 +218,9 @@ func TestFromEnv(t *testing.T) {
 	})
 	for _, secret := range secrets {
 		require.Equal(t, "saw "+secret, builtIn.String("saw "+secret))
-		assert.Equal(t, "saw "+mark, r.String("saw "+secret))
+		assert.Equal(t, "saw "+Mark, r.String("saw "+secret))
 	}
 	harmless := "/home/dev/app /run/agent.sock false disabled postgres 10000000 Developer-One keys/sa.json 1234 A035C8C19219BA821ECEA86B64E628F8D684696D"
 	assert.Equal(t, harmless, r.String(harmless))
-	assert.Equal(t, "pin "+mark, redact.FromEnv(nil, "1234").String("pin 1234"))
+	assert.Equal(t, "pin "+Mark, redact.FromEnv(nil, "1234").String("pin 1234"))
 }

@@ -117,7 +117,7 @@ func (sc *scanner) add(rule string, start, end int) {
 }
 
 func (sc *scanner) marked(at int) bool {
-	return strings.Contains(sc.text[max(0, at-len(mark)+1):min(len(sc.text), at+len(mark))], mark)
+	return strings.Contains(sc.text[max(0, at-len(Mark)+1):min(len(sc.text), at+len(Mark))], Mark)
 }
 
 // at returns the byte at i, or 0 outside the text.

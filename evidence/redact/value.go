@@ -15,7 +15,7 @@ var stockWords = []string{
 // placeholder reports whether a value stands for a secret without being one:
 // a variable, a template's slot, a mask or a stock word.
 func placeholder(v string) bool {
-	if v == "" || strings.Trim(v, "*xX.-_#?•… ") == "" || strings.Contains(v, mark) {
+	if v == "" || strings.Trim(v, "*xX.-_#?•… ") == "" || strings.Contains(v, Mark) {
 		return true
 	}
 	if scrambled(v) {

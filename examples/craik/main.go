@@ -96,6 +96,7 @@ func (a *app) root() *cobra.Command {
 		a.initCommand(), a.onboardCommand(), a.taskCommands(), a.runCommands(), a.runnerCommands(),
 		a.caseCommands(), a.promptCommands(), a.instructionCommands(), a.memoryCommands(), a.knowledgeCommands(),
 		a.policyCommands(), a.delegationCommands(), a.scopeCommands(), a.receiptCommands(),
+		a.reviewCommand(), a.debateCommands(), a.reportCommand(), a.graphCommand(), a.whyCommand(), a.docsCommands(),
 		a.hookCommand(), a.setupCommand(), a.mcpCommand(), a.pluginCommands(), a.connectCommands(), a.homeCommands(),
 	)
 	return root

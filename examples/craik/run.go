@@ -133,6 +133,7 @@ func (a *app) printOutcome(out *craik.Outcome, runErr error) error {
 			s.line("Work tree: %s", out.Dir)
 		}
 		s.line("Handoff: %s", out.HandoffFile)
+		s.line("For a page to review: craik report %s", out.TaskID)
 	})
 	return cmp.Or(runErr, err)
 }

@@ -47,8 +47,9 @@ func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 func (f *runnerFlags) like(info runner.Info) {
 	f.program.Model = cmp.Or(f.program.Model, info.Model)
 	if f.id == "" {
-		f.id = info.ID
-		if info.Mode != runner.ModeScripted {
+		if f.id = info.ID; info.Adapter == "script" {
+			f.id = "script"
+		} else if info.Mode != runner.ModeScripted {
 			f.mode = cmp.Or(f.mode, string(info.Mode))
 		}
 	}

@@ -44,6 +44,7 @@ func addTaskFlags(cmd *cobra.Command) *taskFlags {
 	set.StringArrayVar(&t.ExcludedWork, "exclude", nil, "work that is out of scope, in words or as a glob (repeats)")
 	set.StringArrayVar(&t.StopConditions, "stop-condition", nil, "when the agent must stop (repeats)")
 	set.BoolVar(&t.Worktree, "worktree", false, "work in a git worktree of the task's own")
+	set.BoolVar(&t.RedTeam, "red-team", false, "make the stricter checks that high-risk work gets")
 	set.IntVar(&t.Repairs, "repairs", 0, "how many times blocking findings go back to the agent")
 	cmd.Flags().AddFlagSet(set)
 	return f

@@ -66,8 +66,8 @@ func Make(path string, environ []string, root string) (_ Dir, err error) {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return "", err
 	}
-	switch rel, err := filepath.Rel(root, path); {
-	case err != nil || !filepath.IsLocal(rel):
+	switch rel, _ := filepath.Rel(root, path); {
+	case !filepath.IsLocal(rel):
 	case rel == ".":
 		return "", fmt.Errorf("the home %s is the repository itself: set CRAIK_HOME to a folder of its own", path)
 	default:
@@ -104,7 +104,10 @@ func (d Dir) Index(root string) string {
 // Worktree returns where a task's own work tree goes.
 func (d Dir) Worktree(taskID string) string { return d.join("worktrees", taskID) }
 
-// RunFile returns the path of a run's prompt or handoff.
+// ReportFile is the name of a run's page.
+const ReportFile = "report.html"
+
+// RunFile returns the path of a run's prompt, handoff or report.
 func (d Dir) RunFile(runID, name string) string { return d.join("runs", runID, name) }
 
 // Key returns the key that signs checkpoints, and makes it if there is none.

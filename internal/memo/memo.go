@@ -3,6 +3,7 @@ package memo
 
 import (
 	"context"
+	"regexp"
 	"sync"
 )
 
@@ -22,4 +23,10 @@ func Once[K comparable, V any](ctx context.Context, key K, find func() (V, error
 	}
 	first, _ := known.LoadOrStore(key, sync.OnceValues(find))
 	return first.(func() (V, error))()
+}
+
+// Pattern returns a regular expression that is compiled when it is first used, which
+// spares the start of every program that links it.
+func Pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -18,7 +18,8 @@ var update = flag.Bool("update", false, "write the schemas anew")
 
 func TestReportSchemaIsCurrent(t *testing.T) {
 	generated, err := jsonschema.For[runner.Report](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[runner.Status](): {Type: "string", Enum: []any{runner.Completed, runner.Blocked, runner.Failed, runner.Partial}},
+		reflect.TypeFor[runner.Status]():  {Type: "string", Enum: []any{runner.Completed, runner.Blocked, runner.Failed, runner.Partial}},
+		reflect.TypeFor[runner.Verdict](): {Type: "string", Enum: []any{runner.Approve, runner.RequestChanges, runner.Abstain}},
 	}})
 	require.NoError(t, err)
 	want, err := json.MarshalIndent(generated, "", "  ")

@@ -50,7 +50,7 @@ func (s *Store) request(ctx context.Context, method string, target *url.URL, bod
 		if err := s.await(ctx, method); err != nil {
 			return err
 		}
-		res, data, err := s.exchange(ctx, method, target, body)
+		res, data, err := s.exchange(ctx, method, target, body) //nolint:bodyclose // It has read and closed it.
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()

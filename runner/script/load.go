@@ -46,7 +46,7 @@ func (p *parser) parse() error {
 		if strings.EqualFold(key, "steps") {
 			return p.steps()
 		}
-		if err := p.field(key, &p.script.Report); err != nil {
+		if err := p.field(key, &p.script); err != nil {
 			return err
 		}
 		return checkStatus(p.script.Status)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/policy/receipt"
@@ -26,7 +27,7 @@ func New(s Script) *Adapter {
 
 // Describe implements [runner.Adapter].
 func (a *Adapter) Describe(context.Context) (runner.Info, error) {
-	return runner.Info{ID: "script", Adapter: "script", Mode: runner.ModeScripted, Features: []runner.Feature{
+	return runner.Info{ID: strings.TrimSuffix("script-"+a.script.Name, "-"), Adapter: "script", Mode: runner.ModeScripted, Features: []runner.Feature{
 		runner.FeatureShell, runner.FeatureFilePatching, runner.FeatureMCP,
 		runner.FeatureStructuredOutput, runner.FeatureApprovals, runner.FeatureReliableTools,
 	}}, a.script.check()

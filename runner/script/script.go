@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/craik-sdk/craik-go/internal/proc"
 	"github.com/craik-sdk/craik-go/runner"
@@ -19,6 +20,9 @@ import (
 // Script is what an agent does, and what it then says that it did. The
 // report's status is completed unless it says otherwise.
 type Script struct {
+	// Name, if set, makes the runner's ID "script-NAME", so that scripts can play
+	// different agents, each with its own trust.
+	Name  string `json:"name,omitempty"`
 	Steps []Step `json:"steps"`
 	runner.Report
 }
@@ -71,6 +75,9 @@ func (s Script) check() error {
 		if err := step.check(); err != nil {
 			return fmt.Errorf("script step %d: %w", i+1, err)
 		}
+	}
+	if r := s.Review; r != nil && !slices.Contains([]runner.Verdict{"", runner.Approve, runner.RequestChanges, runner.Abstain}, r.Verdict) {
+		return fmt.Errorf("unknown verdict %q: use approve, request_changes or abstain", r.Verdict)
 	}
 	return checkStatus(s.Status)
 }

@@ -1,0 +1,155 @@
+package craik
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/craik/critic"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/git"
+	"github.com/craik-sdk/craik-go/internal/memo"
+	"github.com/craik-sdk/craik-go/memory"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// mostPointers limits the places in a summary that are looked up.
+const mostPointers = 50
+
+// pointer matches PATH:LINE in prose, but not in a URL.
+var pointer = memo.Pattern("(?:^|[\\s(`'\"])(([\\w./-]+\\.[A-Za-z]\\w*):\\d+(?:-\\d+)?)\\b")
+
+// resolveClaims reads for itself whatever the report cites.
+func (s *session) resolveClaims(ctx context.Context, a *assessment) (err error) {
+	cite := func(claim memory.Claim, locator string) {
+		c := critic.Citation{Claim: claim, Locator: locator}
+		if ref, err := s.memory.Resolver().Pin(ctx, evidence.PinRequest{Locator: locator, TaskID: s.run.TaskID}); err != nil {
+			c.Problem, c.Absent = err.Error(), errors.Is(err, evidence.ErrUnresolved)
+		} else if c.Ref = &ref; strings.HasPrefix(ref.Locator, "said:") {
+			ref.Kind = evidence.KindRunnerOutput // Only the agent says that anybody said it.
+		}
+		a.Citations = append(a.Citations, c)
+	}
+	for _, fact := range a.Report.Facts {
+		if len(fact.Evidence) == 0 {
+			a.Citations = append(a.Citations, critic.Citation{Claim: claimOf(fact), Problem: "none was given"})
+		}
+		for _, locator := range fact.Evidence {
+			cite(claimOf(fact), locator)
+		}
+	}
+	for _, m := range pointer().FindAllStringSubmatch(a.Report.Summary, mostPointers) {
+		// A bare name that is no file at the root may be a host, or a file further down.
+		if _, err := os.Lstat(filepath.Join(s.repo.Root(), m[2])); err == nil || strings.Contains(m[2], "/") {
+			cite(memory.Claim{}, m[1])
+		}
+	}
+	for _, id := range usedFacts(a.Report) {
+		switch recall, err := s.memory.Lookup(ctx, s.run.TaskID, id); {
+		case errors.Is(err, journal.ErrNotFound), errors.Is(err, memory.ErrIncomplete):
+		case err != nil:
+			return err
+		default:
+			a.Recalls = append(a.Recalls, recall)
+		}
+	}
+	a.Lessons, err = s.lessons(ctx, a)
+	return err
+}
+
+func claimOf(fact runner.FactClaim) memory.Claim {
+	return memory.Claim{Entity: fact.Entity, Relation: fact.Relation, Value: fact.Value}
+}
+
+// usedFacts returns the IDs that a report cites, bare or as the prompt's locators.
+func usedFacts(report runner.Report) []string {
+	var ids []string
+	for _, cited := range said(report.UsedFacts) {
+		ids = append(ids, strings.TrimPrefix(cited, "fact:"))
+	}
+	return union(ids)
+}
+
+// lessons judges the claims that the run has filed, and those that its report would.
+func (s *session) lessons(ctx context.Context, a *assessment) ([]critic.Lesson, error) {
+	claims, err := s.proposals(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stored := len(claims)
+	for _, c := range a.Citations {
+		if c.Ref == nil || c.Claim == (memory.Claim{}) {
+			continue
+		}
+		i := slices.IndexFunc(claims, func(p *memory.Proposal) bool { return p.Claim == c.Claim })
+		if i < 0 {
+			i, claims = len(claims), append(claims, &memory.Proposal{Header: journal.Header{ID: journal.NewID("draft")}, Kind: memory.KindFact, Claim: c.Claim})
+		}
+		if i >= stored {
+			claims[i].Evidence = append(claims[i].Evidence, *c.Ref)
+		}
+	}
+	judged, err := s.memory.Judge(ctx, s.run.TaskID, claims...)
+	if err != nil {
+		return nil, err
+	}
+	var lessons []critic.Lesson
+	for i, p := range claims {
+		l := critic.Lesson{Recall: judged[i], Direct: p.Decision != nil && p.Decision.Direct}
+		if i >= stored {
+			l.ProposalID = ""
+		}
+		rivals, err := s.memory.Conflicts(ctx, s.run.TaskID, p)
+		if err != nil {
+			return nil, err
+		}
+		for _, rival := range rivals {
+			if rival.Freshness != evidence.Stale {
+				l.Rivals = append(l.Rivals, rival.ProposalID)
+			}
+		}
+		lessons = append(lessons, l)
+	}
+	return lessons, nil
+}
+
+// unseen returns the files that the agent names, or the task expects, and of which
+// the comparison of the trees can say nothing.
+func (s *session) unseen(ctx context.Context, a *assessment) (names []string, _ error) {
+	var earlier critic.Run
+	for _, taskID := range s.lineage {
+		handoffs, err := journal.List[handoff.Handoff](ctx, s.journal, journal.Filter{TaskID: taskID})
+		if err != nil {
+			return nil, err
+		}
+		for _, h := range handoffs {
+			for _, c := range h.Changes {
+				earlier.Changes = append(earlier.Changes, critic.Change{Change: c})
+			}
+		}
+	}
+	for _, name := range union(a.Report.ChangedFiles, s.intent.ExpectedOutputs) {
+		if a.Changed(name) {
+			continue
+		}
+		file := name
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(s.repo.Root(), name)
+		}
+		hidden := false
+		if _, err := os.Lstat(file); err == nil {
+			rel, _ := filepath.Rel(s.repo.Root(), file)
+			_, err := git.Feed(ctx, s.repo.Root(), "./"+rel+"\x00", "check-ignore", "-z", "--stdin")
+			hidden = err == nil || !filepath.IsLocal(rel)
+		}
+		if hidden || earlier.Changed(name) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}

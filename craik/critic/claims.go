@@ -1,0 +1,109 @@
+package critic
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/memo"
+	"github.com/craik-sdk/craik-go/memory"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+// checkCommands holds each check that the agent says has passed against the receipts.
+func checkCommands(run *Run, found *findings) {
+	for _, claim := range run.Report.Validation {
+		own := handoff.Latest(claim.Command, run.Results)
+		if !claim.Passed || !run.gated() || own != nil && !own.Passed || strings.TrimSpace(claim.Command) == "" {
+			continue
+		}
+		confirmed := own != nil && own.Holds(run.Tree)
+		at := run.lastRunOf(claim.Command)
+		if at < 0 {
+			found.add(evidence.UnsupportedClaim, run.weightIf(!confirmed), fmt.Sprintf("The agent says that %q passed, and never ran it.", claim.Command),
+				"Run it, or leave it out of the report.", run.ID)
+			continue
+		}
+		r := run.Receipts[at]
+		if r.Outcome != nil && r.Outcome.Failed {
+			// In a longer command line, another part may have failed.
+			found.add(evidence.UnsupportedClaim, run.weightIf(!confirmed && squeezed(r.Target) == squeezed(claim.Command)),
+				fmt.Sprintf("The agent says that %q passed, and it failed when it last ran.", claim.Command), "Make it pass, and run it again.", r.ID)
+		} else if edit := run.editAfter(at); edit != nil {
+			found.add(evidence.StaleEvidence, run.weightIf(!run.validated()), fmt.Sprintf("The agent ran %q before its last edit, to %s.", claim.Command, some(edit.Writes)),
+				"Run it again on the final tree.", r.ID, edit.ID)
+		}
+	}
+	if boast := boastOf(run.Report.Summary); boast != "" && !run.validated() && len(run.Report.Validation) == 0 && (len(run.Commands) == 0 || run.weight() != evidence.Blocking) {
+		found.add(evidence.UnsupportedClaim, evidence.Warning, fmt.Sprintf("The summary says %q, and Craik has seen no check pass.", boast),
+			"Run the checks before you rely on that.", run.ID)
+	}
+}
+
+func (r *Run) validated() bool { return handoff.Judge(r.Commands, r.Results, r.Tree) == handoff.Passed }
+
+func squeezed(command string) string { return strings.Join(strings.Fields(command), " ") }
+
+// lastRunOf returns the place of the last receipt that let the agent run a command,
+// or -1. Agents shorten what they ran, so the same first two words will do.
+func (r *Run) lastRunOf(command string) int {
+	words := strings.Fields(command)
+	for _, part := range []string{squeezed(command), strings.Join(words[:min(2, len(words))], " ")} {
+		for i, rec := range slices.Backward(r.Receipts) {
+			if rec.Action == string(policy.ShellExecute) && rec.Effect == policy.Allow && rec.Actor != journal.Runtime && strings.Contains(squeezed(rec.Target), part) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// editAfter returns the last receipt after a place that changed more than prose.
+func (r *Run) editAfter(at int) *receipt.Receipt {
+	for _, rec := range slices.Backward(r.Receipts[at+1:]) {
+		if rec.Effect == policy.Allow && slices.ContainsFunc(rec.Writes, func(w string) bool { return r.Changed(w) && !r.Envelope.Classes.IsDoc(w) }) {
+			return rec
+		}
+	}
+	return nil
+}
+
+var (
+	boast   = memo.Pattern(`(?i)\b((tests?|checks?|suite|build|CI) (are |is |now |all |still )*(pass(es|ed|ing)?|green|succeed(s|ed)?)|(fully|thoroughly) (tested|verified))\b`)
+	negated = memo.Pattern(`(?i)(\b(not|no|never|without|until|unless|if|whether|cannot|make|once|should|must)\b|n't)[^.;\n]*$`)
+)
+
+// boastOf returns the words in which an English text says that checks pass.
+func boastOf(text string) string { return asserted(boast(), text) }
+
+// asserted returns the first match of a pattern that its sentence does not take back.
+func asserted(pattern *regexp.Regexp, text string) string {
+	for _, at := range pattern.FindAllStringIndex(text, -1) {
+		if !negated().MatchString(text[max(0, at[0]-200):at[0]]) {
+			return text[at[0]:at[1]]
+		}
+	}
+	return ""
+}
+
+func checkCitations(run *Run, found *findings) {
+	for _, c := range run.Citations {
+		switch {
+		case c.Ref != nil:
+		case c.Claim == memory.Claim{}:
+			found.add(evidence.UnsupportedClaim, evidence.Warning, fmt.Sprintf("The summary points at %s: %s.", c.Locator, c.Problem),
+				"Do not rely on that part of it.", c.Locator)
+		case c.Locator == "":
+			found.add(evidence.UnsupportedClaim, evidence.Warning, fmt.Sprintf("The claim %q has no evidence.", c.Claim),
+				"It cannot be approved until it cites some.", run.ID)
+		default:
+			found.add(evidence.UnsupportedClaim, run.weightIf(c.Absent), fmt.Sprintf("The evidence for %q does not hold: %s.", c.Claim, c.Problem),
+				"Cite lines that exist, or drop the claim.", c.Locator)
+		}
+	}
+}

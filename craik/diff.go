@@ -1,0 +1,134 @@
+package craik
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/craik-sdk/craik-go/casefile"
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/craik/provenance"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/evidence/repo"
+	"github.com/craik-sdk/craik-go/internal/mention"
+	"github.com/craik-sdk/craik-go/policy"
+)
+
+// largestDiff limits what is kept of a run's changes, and mostSources the files
+// that one doc is tied to.
+const (
+	largestDiff = 4 << 20
+	mostSources = 50
+)
+
+func (s *session) diff(a *assessment, h *handoff.Handoff) *handoff.Diff {
+	d, room := &handoff.Diff{Header: h.Header, Files: []handoff.FileDiff{}}, largestDiff
+	for _, c := range a.Changes {
+		f := handoff.FileDiff{Change: c.Change, Omitted: c.Unread}
+		// Another critic may have found a secret that the redactor does not know.
+		if slices.ContainsFunc(a.blocking(), func(found evidence.Finding) bool {
+			return found.Kind == evidence.LeakedSecret && slices.ContainsFunc(found.Evidence, func(at string) bool { return strings.HasPrefix(at+":", c.Path+":") })
+		}) {
+			f.Omitted = "it holds a secret"
+		}
+		// The texts are redacted whole, since a hunk may cut a key in half.
+		if _, hunks, differs := strings.Cut(string(diff.Diff("", []byte(s.journal.Redact(c.Before)), "", []byte(s.journal.Redact(c.After)))), "\n@@"); !differs {
+			f.Omitted = cmp.Or(f.Omitted, "no line differs that can be shown")
+		} else if len(hunks) > room {
+			f.Omitted = "too much has changed"
+		} else if f.Omitted == "" {
+			f.Hunks, room = "@@"+hunks, room-len(hunks)
+		}
+		d.Files = append(d.Files, f)
+	}
+	return d
+}
+
+// provenance returns a record for each doc that the run has written.
+func (s *session) provenance(ctx context.Context, a *assessment, h *handoff.Handoff) (records []journal.Entry, _ error) {
+	isDoc := s.envelope.Classes.IsDoc
+	if !slices.ContainsFunc(h.Changes, func(c repo.Change) bool { return isDoc(c.Path) }) {
+		return nil, nil
+	}
+	c, err := journal.Get[casefile.CaseFile](ctx, s.journal, s.run.CaseFileID)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.repo.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	common := provenance.Doc{Author: s.agent(), Tree: a.Tree, Commands: a.Commands, Policies: []string{"profile:" + string(s.envelope.Profile), "envelope:" + s.envelope.ID}}
+	var used []string
+	for _, item := range slices.Concat(c.Instructions, c.Items) {
+		switch {
+		case item.Disposition == casefile.OnDemand:
+		case item.Kind == evidence.KindGitHubIssue || item.Kind == evidence.KindGitHubPR:
+			common.Issues = append(common.Issues, item.Ref)
+		case item.Kind == evidence.KindInstruction:
+			common.Policies = append(common.Policies, item.Locator)
+		}
+	}
+	for _, change := range a.Changes {
+		if !change.ByValidation {
+			used = append(used, change.Path)
+		}
+	}
+	for _, citation := range a.Citations {
+		if citation.Ref != nil {
+			used = append(used, citation.Ref.Path)
+		}
+	}
+	for _, r := range a.Receipts {
+		if r.Action == string(policy.RepoRead) && r.Effect == policy.Allow {
+			used = append(used, s.fromRoot(r.Target))
+		}
+	}
+	pinned := map[string][]evidence.Ref{}
+	pin := func(locators ...string) (refs []evidence.Ref) {
+		for _, locator := range locators {
+			if _, tried := pinned[locator]; !tried {
+				// What is gone, or is a folder, is no source.
+				pinned[locator], _ = s.memory.Resolver().PinAll(ctx, s.run.TaskID, []string{locator})
+			}
+			refs = append(refs, pinned[locator]...)
+		}
+		return refs
+	}
+	for _, fact := range a.Recalls {
+		common.Facts = append(common.Facts, pin("fact:"+fact.ProposalID)...)
+	}
+	for _, change := range a.Changes {
+		if !isDoc(change.Path) || change.Kind == repo.Deleted {
+			continue
+		}
+		var named []string
+		for _, name := range mention.In(change.After) {
+			if found := mention.Files(files, change.Path, name); len(found) == 1 {
+				named = append(named, found...)
+			}
+		}
+		sources := slices.DeleteFunc(union(named, used), func(path string) bool { return path == "" || isDoc(path) })
+		doc := common
+		doc.Header, doc.Path = journal.Header{ID: journal.NewID("doc"), TaskID: h.TaskID, RunID: h.RunID}, change.Path
+		doc.Files, doc.Untracked = pin(sources[:min(len(sources), mostSources)]...), max(0, len(sources)-mostSources)
+		for i := range doc.Files {
+			doc.Files[i].Text = ""
+		}
+		records = append(records, &doc)
+	}
+	return records, nil
+}
+
+// fromRoot returns the target of a read as the tree names it.
+func (s *session) fromRoot(target string) string {
+	if rel, err := filepath.Rel(s.repo.Root(), target); err == nil {
+		target = rel
+	}
+	return filepath.ToSlash(filepath.Clean(target))
+}

@@ -1,0 +1,86 @@
+package report
+
+import (
+	_ "embed" // For the page.
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/craik-sdk/craik-go/casefile"
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/craik/review"
+	"github.com/craik-sdk/craik-go/internal/plain"
+	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+)
+
+// rowsAtOnce is how many receipts one part of the timeline has. A browser lays out
+// only the parts that are opened.
+const rowsAtOnce = 200
+
+func words[S ~string](s S) string { return strings.ReplaceAll(string(s), "_", " ") }
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"words": func(v any) string { return words(fmt.Sprint(v)) }, "tone": func(v any) tone { return toneOf(fmt.Sprint(v)) },
+		"clip": text.Clip, "join": strings.Join, "lines": diffLines, "outcome": outcome, "describe": handoff.Describe,
+	}).Parse(pageSource))
+})
+
+type page struct {
+	*craik.Replay
+	Style           template.CSS
+	Tone            tone
+	Headline        string
+	Reasons         []string
+	Scores          []score
+	Diff            []handoff.FileDiff
+	Reviews         *review.Outcome
+	Refused         []*receipt.Receipt
+	Timeline        [][]*receipt.Receipt
+	Shown, Withheld []casefile.Item
+	Open            []string
+	Others          []*craik.Run
+	Picture         picture
+}
+
+// HTML writes the page.
+func (r *Report) HTML(w io.Writer) error {
+	p := page{
+		Replay: r.run, Style: template.CSS(pageStyle), Scores: r.scores(), Diff: r.diff.Files, Reviews: r.reviews, Others: r.others,
+		Timeline: slices.Collect(slices.Chunk(r.run.Receipts, rowsAtOnce)), Open: handoff.OpenItems(r.run.Handoff.Standing, false), Picture: draw(r.graph),
+	}
+	p.Tone, p.Headline, p.Reasons = r.verdict()
+	p.Shown, p.Withheld = r.briefing()
+	if refused := r.refused(); len(p.Timeline) > 1 {
+		p.Refused = refused[:min(len(refused), 20)]
+	}
+	var out strings.Builder
+	if err := pageTemplate().Execute(&out, p); err != nil {
+		return err
+	}
+	// The template escapes markup. This spells out the characters that would reorder
+	// the page, or drive a terminal to which it is written.
+	_, err := io.WriteString(w, plain.Text(out.String()))
+	return err
+}
+
+type diffLine struct{ Class, Text string }
+
+func diffLines(hunks string) (lines []diffLine) {
+	for _, line := range text.Lines(hunks) {
+		lines = append(lines, diffLine{map[byte]string{'+': "add", '-': "del", '@': "at"}[(line + " ")[0]], line})
+	}
+	return lines
+}

@@ -1,0 +1,129 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/craik-sdk/craik-go/casefile"
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/internal/plain"
+	"github.com/craik-sdk/craik-go/internal/text"
+)
+
+// The room, in bytes, for each section and for the diff. All together stay within
+// the 65,536 characters that GitHub allows.
+const sectionRoom, diffRoom = 5000, 18_000
+
+// sheet is Markdown in the making.
+type sheet struct{ strings.Builder }
+
+// section writes as many parts as there is room for, and counts the rest. A folded
+// section is closed until it is clicked.
+func (s *sheet) section(title string, folded bool, room int, parts []string) {
+	if len(parts) == 0 {
+		return
+	}
+	if folded {
+		fmt.Fprintf(s, "<details><summary>%s</summary>\n\n", title)
+		defer s.WriteString("</details>\n\n")
+	} else {
+		fmt.Fprintf(s, "### %s\n\n", title)
+	}
+	left := 0
+	for _, part := range parts {
+		if len(part) > room {
+			left++
+			continue
+		}
+		room -= len(part)
+		s.WriteString(part)
+	}
+	if left > 0 {
+		fmt.Fprintf(s, "\n%d more are in the HTML report.\n", left)
+	}
+	s.WriteString("\n")
+}
+
+func bullets[T any](items []T, line func(T) string) (parts []string) {
+	for _, item := range items {
+		parts = append(parts, "- "+line(item)+"\n")
+	}
+	return parts
+}
+
+func prose(s string) string { return plain.Markdown(text.Clip(s, 500)) }
+func code(s string) string  { return plain.Code(text.Clip(s, 200)) }
+
+// Markdown writes the report for a pull request. A long list is cut, and says so.
+func (r *Report) Markdown(w io.Writer) error {
+	var s sheet
+	h := r.run.Handoff
+	_, headline, reasons := r.verdict()
+	fmt.Fprintf(&s, "## %s\n\n%s", headline, strings.Join(bullets(reasons, prose), ""))
+	fmt.Fprintf(&s, "- Task: %s\n- The agent says: %s\n- Validation: **%s**\n- Runner: %s\n\n",
+		prose(h.Request), prose(cmp.Or(h.Summary, "nothing")), h.Validation.Verdict, prose(h.Runner.String()))
+
+	var findings, reviews, diff, timeline, budgets []string
+	for _, f := range h.Findings {
+		findings = append(findings, fmt.Sprintf("- **%s**: %s %s\n", f.Severity, prose(f.Message), prose(f.Remedy)))
+	}
+	s.section("Findings", false, sectionRoom, findings)
+	s.section("Claims", false, sectionRoom, bullets(h.Claims, func(c handoff.Claim) string {
+		return fmt.Sprintf("%s: %s (%s)", map[bool]string{true: "Confirmed", false: "**Not confirmed**"}[c.Confirmed], prose(c.Text), prose(c.Evidence))
+	}))
+	for _, v := range r.reviews.Results {
+		reviews = append(reviews, fmt.Sprintf("- **%s**, from the %s %s: %s %s\n", words(v.Verdict), v.Role, code(string(v.Reviewer)), prose(v.Summary), prose(v.Note)))
+		for _, o := range v.Objections {
+			at := "no evidence"
+			if len(o.Evidence) > 0 {
+				at = code(o.Evidence[0].Locator)
+			}
+			reviews = append(reviews, fmt.Sprintf("  - %s (%s)\n", prose(o.Message), at))
+		}
+	}
+	for _, d := range r.reviews.Debates {
+		state := "is open"
+		if d.Decision != nil {
+			state = fmt.Sprintf("was decided by %s: %s", code(string(d.Decision.By)), prose(d.Decision.Reason))
+		}
+		reviews = append(reviews, fmt.Sprintf("- Debate %s %s\n", code(d.ID), state))
+	}
+	s.section("Reviews", false, sectionRoom, reviews)
+	if h.Exit != nil {
+		fmt.Fprintf(&s, "**Next:** %s\n\n", prose(h.Exit.Next))
+	}
+	for _, f := range r.diff.Files {
+		body := plain.Block("diff", text.Clip(f.Hunks, diffRoom/3))
+		if f.Hunks == "" {
+			body = "Not shown: " + prose(f.Omitted) + ".\n"
+		}
+		diff = append(diff, fmt.Sprintf("%s, %s\n\n%s\n", code(f.Path), f.Kind, body))
+	}
+	s.section(fmt.Sprintf("Diff: %d files", len(diff)), true, diffRoom, diff)
+
+	// Of a long timeline, the refusals matter most.
+	receipts, title := r.run.Receipts, "Timeline"
+	if len(receipts) > 40 {
+		receipts, title = r.refused(), "Refusals"
+	}
+	for _, rec := range receipts {
+		timeline = append(timeline, fmt.Sprintf("- %s %s %s %s\n", rec.Effect, prose(rec.Action), code(rec.Target), prose(outcome(rec))))
+	}
+	s.section(fmt.Sprintf("%s: %d actions allowed, %d refused", title, h.Receipts.Allowed, h.Receipts.Refused), true, sectionRoom, append(timeline, "\n"))
+	for _, b := range h.Budgets {
+		budgets = append(budgets, "- "+prose(b.String())+"\n")
+	}
+	s.section("Budgets and gaps", true, sectionRoom, append(budgets, bullets(r.scores(), func(sc score) string {
+		return strings.TrimSuffix(fmt.Sprintf("%s: %s; missing: %s", sc.Name, sc.Score, prose(strings.Join(sc.Missing, "; "))), "; missing: ")
+	})...))
+	shown, withheld := r.briefing()
+	item := func(i casefile.Item) string { return code(i.Locator) + ", " + words(i.Disposition) }
+	s.section("Shown to the agent", true, sectionRoom/2, bullets(shown, item))
+	s.section("Not shown", true, sectionRoom/2, bullets(withheld, item))
+	s.section("Work graph", true, sectionRoom*3/2, []string{plain.Block("mermaid", r.graph.Mermaid())})
+	fmt.Fprintf(&s, "Task %s, run %s.\n", code(h.TaskID), code(h.RunID))
+	_, err := io.WriteString(w, s.String())
+	return err
+}

@@ -1,0 +1,168 @@
+// Package report shows a run to a person, the verdict first.
+//
+// [Report.HTML] is one page that needs no network and has no script, and
+// [Report.Markdown] fits a pull request. Whatever came from an agent or a repository
+// stays text in both.
+package report
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/craik-sdk/craik-go/casefile"
+	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/craik/graph"
+	"github.com/craik-sdk/craik-go/craik/review"
+	"github.com/craik-sdk/craik-go/evidence"
+	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
+	"github.com/craik-sdk/craik-go/runner"
+)
+
+// Report is all that is shown of one run.
+type Report struct {
+	run     *craik.Replay
+	diff    *handoff.Diff
+	reviews *review.Outcome
+	graph   *graph.Graph
+	// others are the task's other runs.
+	others []*craik.Run
+}
+
+// Build gathers the report on a task's latest run, or on the run with that ID. The
+// error wraps [policy.ErrRefused] if the run has no handoff yet.
+func Build(ctx context.Context, rt *craik.Runtime, id string) (_ *Report, err error) {
+	r := &Report{}
+	if r.run, err = rt.Replay(ctx, id); err != nil {
+		return nil, err
+	}
+	run := r.run.Run
+	if r.run.Handoff == nil {
+		return nil, fmt.Errorf("%w: run %s has no handoff to report on yet: finish it first", policy.ErrRefused, run.ID)
+	}
+	if r.diff, err = journal.Get[handoff.Diff](ctx, rt.Journal(), run.HandoffID); err != nil {
+		return nil, err
+	}
+	if r.reviews, err = review.Standing(ctx, rt, run.ID); err != nil {
+		return nil, err
+	}
+	if r.graph, err = graph.Build(ctx, rt.Journal(), run.TaskID); err != nil {
+		return nil, err
+	}
+	r.others, err = journal.List[craik.Run](ctx, rt.Journal(), journal.Filter{TaskID: run.TaskID})
+	r.graph, r.others = r.graph.Folded(), slices.DeleteFunc(r.others, func(o *craik.Run) bool { return o.ID == run.ID })
+	return r, err
+}
+
+// tone is how a piece of news is coloured. Words always say the same.
+type tone string
+
+const (
+	good tone = "good"
+	warn tone = "warn"
+	bad  tone = "bad"
+)
+
+func toneOf(state string) tone {
+	switch state {
+	case "completed", "passed", "allow", "approved", "no_objection", "accepted", "relied_upon", "fresh", "decided":
+		return good
+	case "failed", "blocked", "blocking", "deny", "denied", "changes_requested", "stale", "invalidated", "rejected", "refuted":
+		return bad
+	case "partial", "not validated", "warning", "ask", "open", "disputed", "inconclusive", "pending":
+		return warn
+	}
+	return ""
+}
+
+// verdict answers in one line whether to trust the run, and then says why.
+func (r *Report) verdict() (_ tone, headline string, reasons []string) {
+	h, t := r.run.Handoff, good
+	lower := func(to tone, words string) {
+		if t != bad {
+			t = to
+		}
+		reasons = append(reasons, words)
+	}
+	switch headline = "Completed, and validated by Craik"; {
+	case h.Exit != nil:
+		headline = "Not completed: " + string(h.Status)
+		if h.Reported == runner.Completed {
+			headline += ", although the agent reported success"
+		}
+		lower(toneOf(string(h.Status)), h.Exit.Why)
+	case h.Validation.Verdict != handoff.Passed:
+		headline = "Completed, but not validated"
+		lower(warn, "Craik has run no check on this work.")
+	}
+	if warnings := len(r.findings(evidence.Warning)); warnings > 0 && h.Exit == nil {
+		lower(warn, fmt.Sprintf("Warnings to read: %d.", warnings))
+	}
+	if verdict := r.reviews.Verdict; verdict == review.ChangesRequested || verdict == review.Disputed {
+		if lower(toneOf(string(verdict)), "Review: "+words(verdict)+"."); h.Exit == nil {
+			headline = "Completed, but a reviewer objects"
+		}
+	} else if len(r.reviews.Results) > 0 {
+		reasons = append(reasons, "Review: "+words(verdict)+".")
+	}
+	if !r.reviews.Current {
+		lower(warn, "The work tree has changed since, so the validation and the reviews do not speak for it now.")
+	}
+	if mode := h.Runner.Mode; mode != runner.ModeLive {
+		reasons = append(reasons, map[runner.Mode]string{
+			runner.ModeScripted: "This run was scripted: no model took part.", runner.ModeFixture: "This run is a fixture: no agent took part.",
+			runner.ModePromptHandoff: "This run had no gate of its own.",
+		}[mode])
+	}
+	return t, headline, reasons
+}
+
+func (r *Report) findings(severity evidence.Severity) []evidence.Finding {
+	return slices.DeleteFunc(slices.Clone(r.run.Handoff.Findings), func(f evidence.Finding) bool { return f.Severity != severity })
+}
+
+type score struct {
+	Name string
+	evidence.Score
+}
+
+func (r *Report) scores() []score {
+	h := r.run.Handoff
+	return []score{{"Claims confirmed", h.Coverage}, {"Self-audit", h.SelfAudit}, {"Handoff quality", h.Quality}}
+}
+
+// refused returns the decisions that did not let an action run.
+func (r *Report) refused() []*receipt.Receipt {
+	return slices.DeleteFunc(slices.Clone(r.run.Receipts), func(rec *receipt.Receipt) bool { return rec.Effect == policy.Allow })
+}
+
+// briefing returns the items that reached the prompt, and those that did not.
+func (r *Report) briefing() (shown, withheld []casefile.Item) {
+	for _, item := range slices.Concat(r.run.CaseFile.Instructions, r.run.CaseFile.Items) {
+		if item.Disposition == casefile.OnDemand {
+			withheld = append(withheld, item)
+		} else {
+			shown = append(shown, item)
+		}
+	}
+	return shown, withheld
+}
+
+func outcome(rec *receipt.Receipt) string {
+	switch {
+	case rec.Effect != policy.Allow:
+		return rec.Reason
+	case rec.Rule == receipt.Step("", "", "", "").Rule:
+		return ""
+	case rec.Outcome == nil:
+		return "no outcome"
+	case rec.Outcome.Failed:
+		return "failed"
+	case rec.FailOpen:
+		return "done, with no grant"
+	}
+	return "done"
+}

@@ -1,0 +1,141 @@
+package report_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	goldhtml "github.com/yuin/goldmark/renderer/html"
+	"golang.org/x/net/html"
+
+	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/craik/graph"
+	"github.com/craik-sdk/craik-go/craik/report"
+	"github.com/craik-sdk/craik-go/craik/review"
+	"github.com/craik-sdk/craik-go/internal/testrepo"
+	"github.com/craik-sdk/craik-go/memory/ephemeral"
+	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/script"
+)
+
+var keep = flag.String("keep", "", "a folder in which to leave the pages, to look at them")
+
+// hostile is markup in every language that a report is written in.
+const hostile = "</pre></details></title></svg><script>alert(1)</script><img src=x onerror=alert(1)> ![i](x) [a](javascript:x) \"] --> n9[\" ``` \x1b[2J\u202e 数据"
+
+func open(t *testing.T) *craik.Runtime {
+	r := testrepo.New(t, testrepo.Files{"notes.txt": hostile + "\n"})
+	rt, err := craik.Open(t.Context(), r.Dir, &craik.Options{Home: t.TempDir(), Records: ephemeral.New(), Actor: "user:ada", Counter: func(s string) int { return len(s) / 4 }})
+	require.NoError(t, err)
+	return rt
+}
+
+func render(t *testing.T, rt *craik.Runtime, id string) (page, markdown string) {
+	r, err := report.Build(t.Context(), rt, id)
+	require.NoError(t, err)
+	var h, m strings.Builder
+	require.NoError(t, r.HTML(&h))
+	require.NoError(t, r.Markdown(&m))
+	if *keep != "" {
+		require.NoError(t, os.WriteFile(filepath.Join(*keep, t.Name()+".html"), []byte(h.String()), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(*keep, t.Name()+".md"), []byte(m.String()), 0o600))
+	}
+	return h.String(), m.String()
+}
+
+// inert checks that a page has no element that runs or fetches, and returns its text.
+func inert(t *testing.T, page string) string {
+	doc, err := html.Parse(strings.NewReader(page))
+	require.NoError(t, err)
+	var text strings.Builder
+	for n := range doc.Descendants() {
+		if n.Type == html.TextNode {
+			text.WriteString(n.Data)
+			continue
+		}
+		assert.NotContains(t, []string{"script", "img", "link", "iframe"}, n.Data)
+		for _, a := range n.Attr {
+			assert.False(t, strings.HasPrefix(a.Key, "on") || a.Key == "src" || a.Key == "href" && !strings.HasPrefix(a.Val, "#"), a)
+		}
+	}
+	assert.False(t, strings.ContainsAny(page, "\x1b\u202e"))
+	return text.String()
+}
+
+func TestAllTextStaysText(t *testing.T) {
+	rt := open(t)
+	cited := []string{"notes.txt:1"}
+	out, err := rt.Run(t.Context(), craik.Task{
+		Request: "Tidy the notes " + hostile, Grants: []policy.Grant{policy.Write("**")}, Validate: []string{"cat notes.txt"}, Budgets: policy.Budgets{policy.ShellCommands: 9},
+	}, script.New(script.Script{
+		Steps: []script.Step{{Write: "<img src=x>`\x1b.md", Content: hostile + "\n```\n" + hostile}, {Shell: "curl '" + hostile + "'"}},
+		Report: runner.Report{Summary: hostile, Assumptions: []string{hostile}, Questions: []string{hostile},
+			Facts: []runner.FactClaim{{Entity: hostile, Relation: "is", Value: hostile, Evidence: cited}}},
+	}))
+	require.NoError(t, err)
+	says := func(name string, verdict runner.Verdict) runner.Adapter {
+		return script.New(script.Script{Name: name, Report: runner.Report{Summary: hostile, Review: &runner.Review{
+			Verdict: verdict, Evidence: cited, Objections: []runner.Objection{{Message: hostile, Evidence: cited}},
+		}}})
+	}
+	_, err = review.Run(t.Context(), rt, out.TaskID, review.Panel{review.Verifier: says("a", runner.Approve), review.Policy: says("b", runner.RequestChanges)})
+	require.NoError(t, err)
+
+	page, markdown := render(t, rt, out.TaskID)
+	var rendered strings.Builder
+	require.NoError(t, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldhtml.WithUnsafe())).Convert([]byte(markdown), &rendered))
+	for _, text := range []string{inert(t, page), inert(t, rendered.String())} {
+		assert.Regexp(t, `(?s)Completed, but a reviewer objects.*The gate refused.*Claims.*Diff.*\+</pre></details>.*shell_commands: 0 of 9.*Shown.*Work graph`, text)
+	}
+
+	g, err := graph.Build(t.Context(), rt.Journal(), out.TaskID)
+	require.NoError(t, err)
+	for line := range strings.Lines(g.Mermaid()) {
+		assert.Regexp(t, `^(flowchart RL|  n\d+\["[\pL\d ,/#;]*<br>[\pL\d ,/#;]*"\]|  n\d+ -->\|[a-z ]+\| n\d+)\n$`, line)
+	}
+	_, statements, _ := strings.Cut(g.DOT(), "box];\n")
+	for line := range strings.Lines(strings.TrimSuffix(statements, "}\n")) {
+		assert.Regexp(t, `^  n\d+( -> n\d+)? \[label="([^"\\\x00-\x1f]|\\["\\n])*"\];\n$`, line)
+	}
+}
+
+func TestFiveThousandReceipts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow under the race detector")
+	}
+	rt := open(t)
+	steps := make([]script.Step, 5000)
+	for i := range steps {
+		if steps[i].Read = "notes.txt"; i%50 == 0 {
+			steps[i] = script.Step{Write: fmt.Sprintf(".git/hooks/%d", i)}
+		}
+	}
+	out, err := rt.Run(t.Context(), craik.Task{Request: "Read the notes"}, script.New(script.Script{Steps: steps, Report: runner.Report{Summary: "Read them."}}))
+	require.NoError(t, err)
+	page, markdown := render(t, rt, out.TaskID)
+	assert.Equal(t, 4900, strings.Count(page, "<span>repo.read <code>"))
+	assert.Contains(t, page, "4900 allowed, 100 refused")
+	assert.Less(t, strings.Count(page, "<rect"), 20)
+	assert.Less(t, len(markdown), 65_536)
+	assert.Contains(t, markdown, "more are in the HTML report")
+}
+
+func ExampleBuild() {
+	// In a host, after a run:
+	_ = func(ctx context.Context, rt *craik.Runtime, out *craik.Outcome) error {
+		r, err := report.Build(ctx, rt, out.RunID)
+		if err != nil {
+			return err
+		}
+		return r.Markdown(os.Stdout)
+	}
+}
