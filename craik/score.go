@@ -80,7 +80,7 @@ func claims(a *assessment, h *handoff.Handoff) []handoff.Claim {
 		if c.Ref == nil {
 			add(claim, false, c.Problem, "")
 		} else {
-			add(claim, c.Ref.Kind.Substantiates(), c.Ref.Locator, c.Ref.Text)
+			add(claim, c.Ref.Kind.Substantiates(), "it cites "+c.Ref.Locator+"; judge for yourself whether that bears it out", c.Ref.Text)
 		}
 	}
 	for _, id := range usedFacts(a.Report) {

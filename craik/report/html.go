@@ -44,6 +44,7 @@ type page struct {
 	Tone            tone
 	Headline        string
 	Reasons         []string
+	Actions         int
 	Scores          []score
 	Diff            []handoff.FileDiff
 	Reviews         *review.Outcome
@@ -62,6 +63,7 @@ func (r *Report) HTML(w io.Writer) error {
 		Timeline: slices.Collect(slices.Chunk(r.run.Receipts, rowsAtOnce)), Open: handoff.OpenItems(r.run.Handoff.Standing, false), Picture: draw(r.graph),
 	}
 	p.Tone, p.Headline, p.Reasons = r.verdict()
+	p.Actions = p.Handoff.Receipts.Allowed + p.Handoff.Receipts.Refused
 	p.Shown, p.Withheld = r.briefing()
 	if refused := r.refused(); len(p.Timeline) > 1 {
 		p.Refused = refused[:min(len(refused), 20)]

@@ -16,7 +16,7 @@ const (
 	boxWidth, boxHeight = 164, 42
 	columnGap, rowGap   = 40, 12
 	// boxLetters is how many narrow letters fit a box.
-	boxLetters = 23
+	boxLetters = 21
 	// mostRows limits a column. The rest are counted below the picture.
 	mostRows = 24
 )

@@ -123,7 +123,7 @@ func TestFiveThousandReceipts(t *testing.T) {
 	require.NoError(t, err)
 	page, markdown := render(t, rt, out.TaskID)
 	assert.Equal(t, 4900, strings.Count(page, "<span>repo.read <code>"))
-	assert.Contains(t, page, "4900 allowed, 100 refused")
+	assert.Contains(t, page, "<dd>100 of 5000</dd>")
 	assert.Less(t, strings.Count(page, "<rect"), 20)
 	assert.Less(t, len(markdown), 65_536)
 	assert.Contains(t, markdown, "more are in the HTML report")

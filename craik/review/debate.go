@@ -134,7 +134,7 @@ func dispute(ctx context.Context, rt *craik.Runtime, of *craik.Replay, always bo
 		} else if r.Verdict == ChangesRequested {
 			d.Counterclaims = append(d.Counterclaims, p)
 			if !r.Witnessed && !slices.ContainsFunc(p.Evidence, func(ref evidence.Ref) bool { return ref.Kind == evidence.KindCommandOutput }) {
-				d.Missing = append(d.Missing, fmt.Sprintf("no command shows the fault that the %s sees", r.Role))
+				d.Missing = append(d.Missing, fmt.Sprintf("no command shows the fault that the %s sees", r.Role.title()))
 			}
 		}
 	}

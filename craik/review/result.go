@@ -171,7 +171,7 @@ func hear(ctx context.Context, rt *craik.Runtime, of *craik.Replay, role Role, a
 		// The task's next run starts from this.
 		_, err = rt.Memory().Knowledge().Jot(ctx, belief.Note{
 			Item: belief.Item{Header: journal.Header{TaskID: r.TaskID}, Owner: r.Reviewer, ExpiresAt: rt.Journal().Now().Add(30 * 24 * time.Hour)},
-			Text: fmt.Sprintf("The %s requests changes: %s", role, r.position()),
+			Text: fmt.Sprintf("The %s requests changes: %s", role.title(), r.position()),
 		})
 	}
 	return errors.Join(err, rt.Receipts().Append(ctx, receipt.Step(r.Reviewer, "review.record", r.ID, fmt.Sprintf("%s: %s", role, r.Verdict)).For(r.Header), with...))

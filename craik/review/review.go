@@ -65,7 +65,7 @@ func Run(ctx context.Context, rt *craik.Runtime, id string, panel Panel) (*Outco
 	}
 	for role, agent := range agents {
 		if role != Implementer && (slices.ContainsFunc(authors, agent.Is) || agent.Is(agents[Implementer])) {
-			return nil, fmt.Errorf("%w: %s works on this task, and cannot be its %s: nobody reviews their own work", policy.ErrRefused, agent, role)
+			return nil, fmt.Errorf("%w: %s works on this task, and cannot be its %s: nobody reviews their own work", policy.ErrRefused, agent, role.title())
 		}
 		if role != Adjudicator && agent.Is(agents[Adjudicator]) {
 			return nil, fmt.Errorf("%w: %s cannot be both the %s and the adjudicator", policy.ErrRefused, agent, role)

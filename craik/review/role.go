@@ -38,6 +38,14 @@ var charges = map[Role]string{
 	Release:       "Judge whether this can be published: compatibility, migrations, version numbers, release notes, and anything internal or secret.",
 }
 
+// title returns the role as it stands in a sentence.
+func (role Role) title() string {
+	if slices.Contains([]Role{Adversarial, Policy, Documentation, Release}, role) {
+		return string(role) + " reviewer"
+	}
+	return string(role)
+}
+
 // ParseRole reads a role's name, with or without a word such as "-reviewer".
 func ParseRole(name string) (Role, error) {
 	bare := strings.NewReplacer("reviewer", "", "memory", "", "docs", "documentation", "-", "", "_", "", " ", "").Replace(strings.ToLower(name))
@@ -56,7 +64,7 @@ func (role Role) task(of *craik.Replay) craik.Task {
 	h := of.Handoff
 	t := craik.Task{
 		Reviews: h.RunID, Grants: []policy.Grant{{Capability: policy.ReviewApprove, Target: h.RunID}},
-		Request:         fmt.Sprintf("Review, as the %s, the work done for this task: %s", role, text.Clip(h.Request, 4000)),
+		Request:         fmt.Sprintf("Review, as the %s, the work done for this task: %s", role.title(), text.Clip(h.Request, 4000)),
 		Constraints:     []string{charges[role]},
 		ExpectedOutputs: []string{verdictForm},
 	}
