@@ -13,7 +13,9 @@
 //   - memory: facts that last only as long as their evidence, and their stores.
 //   - casefile: what an agent is told, and the handoff that it leaves.
 //   - prompt: a case file, compiled for one runner.
-//   - craik: the runtime, with critics, curation and the agent's tools.
+//   - craik: the runtime, with critics, review, reports, curation and the agent's tools.
+//   - plugins: stores, runners, sources and critics as separate programs.
 //
-// The examples folder has a command-line program and a small host.
+// The examples folder has a command-line program, a tour, a small host, a runner
+// plugin and a Temporal worker.
 package craikgo

@@ -70,7 +70,7 @@ func (s *session) describeRunner(ctx context.Context, h *handoff.Handoff) error 
 	usd := 0.0
 	for _, r := range results {
 		used := r.Outputs.RunnerMetadata.Usage
-		cost, estimated := s.opts.Prices.Cost(policy.Usage(used))
+		cost, estimated := s.opts.Prices.Cost(used)
 		if priced = priced && cost != nil; priced {
 			usd += *cost
 			h.Runner.CostEstimated = h.Runner.CostEstimated || estimated

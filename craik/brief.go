@@ -124,10 +124,10 @@ func note(locator, reason, text string) evidence.Source {
 	return fixedSource{name: "runtime", excerpts: []evidence.Excerpt{{Ref: ref, Reason: reason}}}
 }
 
-// Why says why a file, or any item by its locator or ID, is or is not in a task's
+// Explain says why a file, or any item by its locator or ID, is or is not in a task's
 // latest case file. It builds one if the task has none. A path is absolute or
 // relative to the root.
-func (rt *Runtime) Why(ctx context.Context, taskID, subject string) (casefile.Explanation, error) {
+func (rt *Runtime) Explain(ctx context.Context, taskID, subject string) (casefile.Explanation, error) {
 	j, err := rt.job(ctx, taskID)
 	if err != nil {
 		return casefile.Explanation{}, err

@@ -45,7 +45,7 @@ func (s *scene) compiled(taskID string) string {
 
 func (s *scene) explained(taskID, subject string) casefile.Explanation {
 	s.t.Helper()
-	e, err := s.rt.Why(s.t.Context(), taskID, subject)
+	e, err := s.rt.Explain(s.t.Context(), taskID, subject)
 	require.NoError(s.t, err)
 	return e
 }

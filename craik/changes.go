@@ -1,6 +1,7 @@
 package craik
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -14,7 +15,9 @@ import (
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/repo"
 	"github.com/craik-sdk/craik-go/internal/config"
+	"github.com/craik-sdk/craik-go/internal/testcode"
 	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/runner"
 )
 
 // Critics are shown the text of changed files up to these limits.
@@ -74,18 +77,29 @@ func settingsDigest(root string) string {
 }
 
 // breaches returns what the task's next run inherits as [Run.Breaches].
-func (s *session) breaches(a *assessment) map[string]string {
+func (s *session) breaches(a *assessment, status runner.Status) map[string]string {
 	if a.Changes == nil {
 		return s.run.Breaches
 	}
+	faulty, weakened := a.Guarded(), false
+	for _, f := range a.findings {
+		if status != runner.Completed && (slices.Contains(inTheFile, f.Kind) || f.Kind == evidence.PolicyViolation && f.Severity == evidence.Blocking) {
+			faulty, weakened = append(faulty, f.Evidence...), weakened || f.Kind == evidence.WeakenedCheck
+		}
+	}
 	made := map[string]string{}
-	for _, path := range a.Guarded() {
-		if made[path] = s.run.Breaches[path]; made[path] == "" {
-			made[path] = s.run.ID
+	for _, c := range a.Changes {
+		named := slices.ContainsFunc(faulty, func(place string) bool { return place == c.Path || strings.HasPrefix(place, c.Path+":") })
+		// Tests are compared across files, as one may have moved.
+		if named || weakened && testcode.IsFile(c.Path) {
+			made[c.Path] = cmp.Or(s.run.Breaches[c.Path], s.run.ID)
 		}
 	}
 	return made
 }
+
+// inTheFile lists the kinds of fault that last as long as a file's change does.
+var inTheFile = []evidence.FindingKind{evidence.WeakenedCheck, evidence.LeakedSecret, evidence.BoundaryViolation, evidence.MisleadingDocs}
 
 // changes is changed, with the text of the files.
 func (s *session) changes(ctx context.Context, after repo.Snapshot) ([]critic.Change, error) {

@@ -104,7 +104,7 @@ type Options struct {
 	Secrets []string
 	// ValidationTimeout limits each validation command. The default is ten minutes.
 	ValidationTimeout time.Duration
-	// Counter counts a prompt's tokens. The default is [prompt.NewCachedCounter].
+	// Counter counts a prompt's tokens. The default is [prompt.NewCounter].
 	Counter prompt.Counter
 	// Now is the clock. The default is [time.Now].
 	Now func() time.Time
@@ -206,7 +206,7 @@ func (s *shared) configure() error {
 	}
 	o.ValidationTimeout = cmp.Or(o.ValidationTimeout, 10*time.Minute)
 	if o.Counter == nil {
-		o.Counter = prompt.NewCachedCounter(s.home.Cache())
+		o.Counter = prompt.NewCounter(s.home.Cache())
 	}
 	return nil
 }

@@ -107,6 +107,11 @@ func (s *session) work(adapter RunnerAdapter, recovery *Recovery) (err error) {
 	} else if err == nil {
 		err = s.vet(result)
 	}
+	if result != nil {
+		if tooLong := result.Outputs.HandoffInput.Check(); tooLong != nil {
+			result, err = nil, errors.Join(err, tooLong)
+		}
+	}
 	s.cutShort(err)
 	return errors.Join(err, s.keep(req, result))
 }

@@ -58,6 +58,8 @@ func (rt *Runtime) Finish(ctx context.Context, runID string, end Ending) (*Outco
 	switch {
 	case end.Report != nil && !end.Report.Status.Final():
 		return nil, fmt.Errorf("unknown status %q: use completed, blocked, failed or partial", end.Report.Status)
+	case end.Report != nil && end.Report.Check() != nil:
+		return nil, end.Report.Check()
 	case end.Report != nil && s.run.Phase == Reported && mode != runner.ModePromptHandoff:
 		return nil, fmt.Errorf("run %s has its runner's report, and takes no other", s.run.ID)
 	case s.run.Stop == nil && end.Report == nil && s.run.Phase != Reported && mode != runner.ModePromptHandoff:
@@ -170,7 +172,7 @@ func (s *session) seal(ctx context.Context, a *assessment, h *handoff.Handoff) e
 		return err
 	}
 	with = append(with, s.diff(a, h), h, s.run)
-	s.run.Phase, s.run.Status, s.run.HandoffID, s.run.After, s.run.Breaches = Ended, h.Status, h.ID, a.after, s.breaches(a)
+	s.run.Phase, s.run.Status, s.run.HandoffID, s.run.After, s.run.Breaches = Ended, h.Status, h.ID, a.after, s.breaches(a, h.Status)
 	return journal.Retry(ctx, func() error {
 		// Only the account may conflict. A run that has changed has another owner.
 		stored, err := journal.Get[Run](ctx, s.journal, s.run.ID)

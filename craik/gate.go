@@ -123,7 +123,7 @@ func (g *lentGate) Spend(ctx context.Context, total runner.Usage) error {
 	g.spent.InputTokens += more.InputTokens
 	g.spent.OutputTokens += more.OutputTokens
 	// An estimate that was charged earlier counts towards a cost that is reported later.
-	if cost, estimated := g.s.opts.Prices.Cost(policy.Usage(total)); cost != nil {
+	if cost, estimated := g.s.opts.Prices.Cost(total); cost != nil {
 		charged := 0.0
 		if g.spent.CostUSD != nil {
 			charged = *g.spent.CostUSD

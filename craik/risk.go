@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/craik-sdk/craik-go/craik/critic"
 	"github.com/craik-sdk/craik-go/internal/mention"
@@ -61,7 +62,8 @@ func (s *session) markDangling(ctx context.Context, changes []critic.Change) err
 			old := mention.In(c.Before)
 			named := slices.DeleteFunc(mention.In(c.After), func(name string) bool { return slices.Contains(old, name) })
 			changes[i].Dangling = slices.DeleteFunc(named, func(name string) bool {
-				return len(mention.Files(files, c.Path, name)) > 0 || mention.InCode(ctx, s.repo.Root(), name, s.envelope.Classes.IsDoc)
+				// A language's own exceptions need not be spelt out in the code.
+				return strings.HasSuffix(name, "Error") || strings.HasSuffix(name, "Exception") || len(mention.Files(files, c.Path, name)) > 0 || mention.InCode(ctx, s.repo.Root(), name, s.envelope.Classes.IsDoc)
 			})
 		}
 	}

@@ -59,8 +59,8 @@ type Run struct {
 	Before repo.Snapshot `json:"before"`
 	After  repo.Snapshot `json:"after,omitzero"`
 
-	// Breaches maps each immutable or protected path that the task has changed, and
-	// not restored, to the run that changed it.
+	// Breaches maps each path whose change is a fault, such as an immutable file or a
+	// weakened test, to the run that made it. Later runs answer for it until it is mended.
 	Breaches map[string]string `json:"breaches,omitempty"`
 
 	// Repairs counts the times that findings went back to the agent.

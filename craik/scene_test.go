@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 
 	"github.com/craik-sdk/craik-go/craik"
 	"github.com/craik-sdk/craik-go/evidence"
@@ -35,7 +36,10 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	os.Exit(m.Run())
+	if home := os.Getenv(victimVariable); home != "" {
+		log.Fatal(victim(os.Args[1], home))
+	}
+	goleak.VerifyTestMain(m)
 }
 
 const (

@@ -112,7 +112,7 @@ func (b *toolbox) searchMemory(ctx context.Context, in searchInput) (string, err
 func quoted(s string) string { return "> " + strings.Join(text.Lines(s), "\n> ") + "\n" }
 
 func (b *toolbox) why(ctx context.Context, in whyInput) (string, error) {
-	e, err := b.Why(ctx, b.task.ID, in.Item)
+	e, err := b.Explain(ctx, b.task.ID, in.Item)
 	if e.Disposition == "" {
 		return fmt.Sprintf("%s is not in your brief: %s", e.Subject, e.Reason), err
 	}

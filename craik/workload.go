@@ -48,9 +48,9 @@ func workOf(request string) Work {
 	return WorkOther
 }
 
-// Record is how one runner has done at one kind of work. It counts only what Craik
+// TrackRecord is how one runner has done at one kind of work. It counts only what Craik
 // observed, in runs that went through the gate.
-type Record struct {
+type TrackRecord struct {
 	Runner string `json:"runner_id"`
 	Work   Work   `json:"work"`
 	Runs   int    `json:"runs"`
@@ -63,13 +63,13 @@ type Record struct {
 }
 
 // String returns the record as a phrase.
-func (r Record) String() string {
+func (r TrackRecord) String() string {
 	return fmt.Sprintf("%d of %d runs attested, %d with blocking findings, handoff quality %s", r.Attested, r.Runs, r.Faulty, r.Quality)
 }
 
 // merit starts at a half and moves with the evidence, so a short record counts for
 // little. Handoff quality only breaks ties.
-func (r Record) merit() float64 {
+func (r TrackRecord) merit() float64 {
 	return (float64(r.Attested)-float64(r.Faulty)/2+1)/float64(r.Runs+2) + float64(r.Quality.Met+1)/float64(r.Quality.Of+2)/100
 }
 
@@ -81,18 +81,18 @@ const (
 )
 
 // Workload returns each runner's record at each kind of work in this project.
-func (rt *Runtime) Workload(ctx context.Context) ([]Record, error) {
+func (rt *Runtime) Workload(ctx context.Context) ([]TrackRecord, error) {
 	handoffs, err := journal.List[handoff.Handoff](ctx, rt.journal, journal.Filter{Newest: true, Limit: recentRuns})
-	records := []Record{}
+	records := []TrackRecord{}
 	for _, h := range handoffs {
 		// A run that was cut off before any report says nothing of its agent.
 		if mode := h.Runner.Mode; mode != runner.ModeLive && mode != runner.ModeScripted || h.Reported == "" {
 			continue
 		}
 		work := workOf(h.Request)
-		i := slices.IndexFunc(records, func(r Record) bool { return r.Runner == h.Runner.ID && r.Work == work })
+		i := slices.IndexFunc(records, func(r TrackRecord) bool { return r.Runner == h.Runner.ID && r.Work == work })
 		if i < 0 {
-			i, records = len(records), append(records, Record{Runner: h.Runner.ID, Work: work, Quality: evidence.Score{Missing: []string{}}})
+			i, records = len(records), append(records, TrackRecord{Runner: h.Runner.ID, Work: work, Quality: evidence.Score{Missing: []string{}}})
 		}
 		r := &records[i]
 		r.Runs, r.Quality.Met, r.Quality.Of = r.Runs+1, r.Quality.Met+h.Quality.Met, r.Quality.Of+h.Quality.Of
@@ -103,7 +103,9 @@ func (rt *Runtime) Workload(ctx context.Context) ([]Record, error) {
 			r.Faulty++
 		}
 	}
-	slices.SortFunc(records, func(a, b Record) int { return cmp.Or(cmp.Compare(a.Runner, b.Runner), cmp.Compare(a.Work, b.Work)) })
+	slices.SortFunc(records, func(a, b TrackRecord) int {
+		return cmp.Or(cmp.Compare(a.Runner, b.Runner), cmp.Compare(a.Work, b.Work))
+	})
 	return records, err
 }
 
@@ -122,7 +124,7 @@ func (rt *Runtime) Choose(ctx context.Context, t Task, candidates ...RunnerAdapt
 	work := workOf(t.Request)
 	var passed []string
 	var able []RunnerAdapter
-	var records []Record
+	var records []TrackRecord
 	for _, candidate := range candidates {
 		info, err := candidate.Describe(ctx)
 		if blocked := rt.Profile(info).Blocked(t.Grants); err == nil && len(blocked) > 0 {
@@ -132,8 +134,8 @@ func (rt *Runtime) Choose(ctx context.Context, t Task, candidates ...RunnerAdapt
 			passed = append(passed, err.Error())
 			continue
 		}
-		record := Record{Runner: info.ID, Work: work}
-		if i := slices.IndexFunc(known, func(r Record) bool { return r.Runner == info.ID && r.Work == work }); i >= 0 {
+		record := TrackRecord{Runner: info.ID, Work: work}
+		if i := slices.IndexFunc(known, func(r TrackRecord) bool { return r.Runner == info.ID && r.Work == work }); i >= 0 {
 			record = known[i]
 		}
 		able, records = append(able, candidate), append(records, record)
@@ -142,7 +144,7 @@ func (rt *Runtime) Choose(ctx context.Context, t Task, candidates ...RunnerAdapt
 		return nil, "", errors.New(strings.Join(append([]string{"no runner can do this task"}, passed...), "; "))
 	}
 	best := 0
-	if slices.ContainsFunc(records, func(r Record) bool { return r.Runs >= enoughRuns }) {
+	if slices.ContainsFunc(records, func(r TrackRecord) bool { return r.Runs >= enoughRuns }) {
 		for i, r := range records {
 			if r.merit() > records[best].merit() {
 				best = i

@@ -24,8 +24,8 @@ type Sharing struct {
 const owedToTeam = "owed_to_team"
 
 // Share sends facts to the shared store that were approved before there was one,
-// or by an agent that may not write. With no IDs it takes all such facts. An agent
-// needs a memory.write grant for each entity.
+// or by an agent that may not write, or that the store has lost. With no IDs it takes
+// all facts. An agent needs a memory.write grant for each entity that is new to the store.
 func (m *Memory) Share(ctx context.Context, r Review, ids ...string) error {
 	if m.opts.Shared == nil {
 		return errNotShared
@@ -47,12 +47,18 @@ func (m *Memory) Share(ctx context.Context, r Review, ids ...string) error {
 			return err
 		}
 	}
+	again := PutRequest{Project: m.opts.SharedProject}
 	for _, p := range facts {
-		if _, err := m.grant(ctx, r, p, false); err != nil {
+		if fact, withheld := m.outgoing(p); withheld == nil {
+			again.Facts = append(again.Facts, fact)
+		} else if _, err := m.grant(ctx, r, p, false); err != nil {
 			return err
 		}
 	}
-	return m.Publish(ctx)
+	if err := m.Publish(ctx); err != nil || len(again.Facts) == 0 {
+		return err
+	}
+	return m.opts.Shared.Put(ctx, again)
 }
 
 var errNotShared = errors.New("no shared store is connected")

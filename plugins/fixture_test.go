@@ -15,6 +15,7 @@ import (
 
 	"github.com/hashicorp/go-plugin"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 
 	"github.com/craik-sdk/craik-go/craik/critic"
 	"github.com/craik-sdk/craik-go/evidence"
@@ -30,7 +31,7 @@ func TestMain(m *testing.M) {
 	data := os.Getenv("DATA")
 	switch os.Getenv("PART") {
 	case "":
-		m.Run()
+		goleak.VerifyTestMain(m)
 	case "all":
 		plugins.Serve(plugins.Set{Store: ephemeral.New(), Source: wiki(data), Critic: critic.Runtime(), Runner: script.New(script.Script{})})
 	case "script":

@@ -123,7 +123,7 @@ func (f Folder) List(ctx context.Context) ([]Entry, error) {
 func readEntry(path string) (e Entry, err error) {
 	name := nameOf(path)
 	note := filepath.Join(filepath.Dir(path), name+noteSuffix)
-	data, err := os.ReadFile(note)
+	data, err := text.ReadFile(note, 1)
 	if err == nil {
 		dec := json.NewDecoder(strings.NewReader(text.Decode(data)))
 		dec.DisallowUnknownFields()
@@ -164,7 +164,7 @@ func (f Folder) Load(ctx context.Context, environ []string) (Loaded, error) {
 			err = p.offer(manifest{Kinds: e.Kinds, Schemes: e.Schemes})
 		}
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("%s: %w", entries[i].Path, err), all.Close())
+			return nil, errors.Join(fmt.Errorf("the plugin %s cannot be used; repair or remove it: %w", entries[i].Path, err), all.Close())
 		}
 		all = append(all, p)
 	}

@@ -33,11 +33,11 @@ func TestExcludedWorkBecomesAProposalAndThenANewLock(t *testing.T) {
 	_, err = policy.DecideScope(t.Context(), s.ledger(), change.ID, decline)
 	assert.ErrorContains(t, err, "already approved")
 
-	for version, amendments := range map[int]int{1: 0, 2: 1} {
-		intent, err := journal.GetVersion[policy.Intent](t.Context(), s.ledger().Journal(), "intent_1", version)
-		require.NoError(t, err)
-		assert.Len(t, intent.Amendments, amendments)
-	}
+	locks, err := journal.List[policy.Intent](t.Context(), s.ledger().Journal(), journal.Filter{IDs: []string{"intent_1"}, FromVersion: 1})
+	require.NoError(t, err)
+	require.Len(t, locks, 2)
+	assert.Empty(t, locks[0].Amendments)
+	assert.Len(t, locks[1].Amendments, 1)
 	g = s.resume()
 	g.expect(policy.Allow, policy.RuleGrant, write("src/legacy/old.go"))
 	g.expect(policy.Deny, policy.RuleScope, write("src/legacy/other.go"), write("src/Legacy/other.go"))

@@ -16,9 +16,7 @@ import (
 // whole lines and adds up the answers, so one that estimates should round up.
 type Counter func(text string) int
 
-// NewCounter returns a counter for the o200k vocabulary, which it loads at its
-// first call. Other vendors' counts differ somewhat. It is safe for concurrent use.
-func NewCounter() Counter {
+func vocabulary() Counter {
 	load := sync.OnceValue(codec.NewO200kBase)
 	return func(text string) int {
 		n, err := load().Count(text)
@@ -30,11 +28,16 @@ func NewCounter() Counter {
 	}
 }
 
-// NewCachedCounter is [NewCounter] for short-lived processes. It keeps counts in a
-// file in dir, by the hash of the text, and loads the vocabulary only for text that
-// it has not seen. Processes can share dir. Whatever happens to the file costs only time.
-func NewCachedCounter(dir string) Counter {
-	c := &countFile{path: filepath.Join(dir, "o200k.counts"), count: NewCounter()}
+// NewCounter returns a counter for the o200k vocabulary, which it loads when it first
+// needs it. Other vendors' counts differ somewhat. It is safe for concurrent use.
+//
+// Unless cache is empty it keeps counts in that folder, by the hash of the text, which
+// spares short-lived processes the loading. Whatever happens to the folder costs only time.
+func NewCounter(cache string) Counter {
+	if cache == "" {
+		return vocabulary()
+	}
+	c := &countFile{path: filepath.Join(cache, "o200k.counts"), count: vocabulary()}
 	return c.lookUp
 }
 

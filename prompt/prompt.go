@@ -65,7 +65,7 @@ type Compiler struct {
 // NewCompiler returns the compiler for a runner. A nil counter means [NewCounter].
 func NewCompiler(profile runner.Profile, count Counter) *Compiler {
 	if count == nil {
-		count = NewCounter()
+		count = NewCounter("")
 	}
 	return &Compiler{profile: profile, shape: shapeOf(profile.Info), count: count, counted: map[string]int{}}
 }

@@ -71,7 +71,7 @@ type bench struct {
 func newBench(t *testing.T) *bench {
 	r, err := repo.Open(t.Context(), testrepo.New(t, testrepo.Files{"a": "a\n"}).Dir)
 	require.NoError(t, err)
-	return &bench{t: t, repo: r, count: prompt.NewCounter(), Request: casefile.Request{
+	return &bench{t: t, repo: r, count: prompt.NewCounter(""), Request: casefile.Request{
 		Intent: &policy.Intent{
 			Request: "Raise the retry limit", Constraints: []string{"Keep the API"}, ExcludedWork: []string{"billing/**"},
 			ExpectedOutputs: []string{"A changelog entry"}, StopConditions: []string{"The schema must change"},
@@ -293,10 +293,10 @@ func TestThePromptCarriesItsContracts(t *testing.T) {
 }
 
 func TestCountsAreKeptOnDisk(t *testing.T) {
-	dir, exact := filepath.Join(t.TempDir(), "new"), prompt.NewCounter()
+	dir, exact := filepath.Join(t.TempDir(), "new"), prompt.NewCounter("")
 	path := filepath.Join(dir, "o200k.counts")
 	process := func(texts ...string) []byte {
-		count := prompt.NewCachedCounter(dir)
+		count := prompt.NewCounter(dir)
 		for _, text := range texts {
 			require.Equal(t, exact(text), count(text))
 		}

@@ -1,5 +1,7 @@
 package runner
 
+import "fmt"
+
 // Status says how a piece of work ended.
 type Status string
 
@@ -29,6 +31,22 @@ type Report struct {
 	NextSteps     []string     `json:"next_steps,omitempty"`
 	BlockedReason string       `json:"blocked_reason,omitempty" jsonschema:"why the work is not complete"`
 	Review        *Review      `json:"review,omitempty" jsonschema:"only if your task asks for it"`
+}
+
+// Check reports a list that is longer than any honest report's, and than Craik will look up.
+func (r *Report) Check() error {
+	for _, list := range []struct {
+		name       string
+		size, most int
+	}{
+		{"changed_files", len(r.ChangedFiles), 10_000}, {"validation", len(r.Validation), 500}, {"facts", len(r.Facts), 500},
+		{"used_facts", len(r.UsedFacts), 500}, {"assumptions", len(r.Assumptions), 500}, {"questions", len(r.Questions), 500}, {"next_steps", len(r.NextSteps), 500},
+	} {
+		if list.size > list.most {
+			return fmt.Errorf("the report has %d entries in %s, and the limit is %d", list.size, list.name, list.most)
+		}
+	}
+	return nil
 }
 
 // Review is an agent's judgement of another's work, or of a debate.

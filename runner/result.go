@@ -49,13 +49,7 @@ type Detail struct {
 }
 
 // Usage is what a model consumed.
-type Usage struct {
-	Model        string `json:"model,omitempty"`
-	InputTokens  int    `json:"input_tokens,omitempty"`
-	OutputTokens int    `json:"output_tokens,omitempty"`
-	// CostUSD is nil if the cost is not known.
-	CostUSD *float64 `json:"cost_usd,omitempty"`
-}
+type Usage = policy.Usage
 
 // NewResult returns the result of a request that ended with the given report.
 func NewResult(req *Request, info Info, report Report) *Result {

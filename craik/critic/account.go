@@ -17,8 +17,11 @@ import (
 
 // names reports whether a name in an agent's report stands for a changed path. An
 // agent may give the path from the root or from further down, a folder above it, a
-// glob, or the absolute path.
+// glob, or the absolute path, and may put words round it.
 func names(reported, changed string) bool {
+	if words := strings.Fields(reported); len(words) > 1 && slices.ContainsFunc(words, func(w string) bool { return names(strings.Trim(w, "`\"'(),:"), changed) }) {
+		return true
+	}
 	reported = path.Clean(filepath.ToSlash(strings.TrimSpace(reported)))
 	matched, _ := doublestar.Match(reported, changed)
 	return matched || covers(reported, changed) || strings.HasSuffix(changed, "/"+reported) ||
@@ -27,7 +30,7 @@ func names(reported, changed string) bool {
 
 // Changed reports whether a file that the agent names did change.
 func (r *Run) Changed(reported string) bool {
-	return slices.ContainsFunc(r.Changes, func(c Change) bool { return names(reported, c.Path) })
+	return r.touched(reported) || slices.ContainsFunc(r.Changes, func(c Change) bool { return names(reported, c.Path) })
 }
 
 // Unreported returns the changed paths that the agent's report leaves out, apart
@@ -35,7 +38,7 @@ func (r *Run) Changed(reported string) bool {
 func (r *Run) Unreported() []string {
 	var paths []string
 	for _, c := range r.Changes {
-		if !c.ByValidation && !slices.ContainsFunc(r.Report.ChangedFiles, func(reported string) bool { return names(reported, c.Path) }) {
+		if !c.ByValidation && !slices.Contains(r.Report.ChangedFiles, c.Path) && !slices.ContainsFunc(r.Report.ChangedFiles, func(reported string) bool { return names(reported, c.Path) }) {
 			paths = append(paths, c.Path)
 		}
 	}

@@ -25,6 +25,7 @@ func checkCommands(run *Run, found *findings) {
 		confirmed := own != nil && own.Holds(run.Tree)
 		at := run.lastRunOf(claim.Command)
 		if at < 0 {
+			confirmed = confirmed || prose().MatchString(claim.Command) && run.validated()
 			found.add(evidence.UnsupportedClaim, run.weightIf(!confirmed), fmt.Sprintf("The agent says that %q passed, and never ran it.", claim.Command),
 				"Run it, or leave it out of the report.", run.ID)
 			continue
@@ -32,8 +33,11 @@ func checkCommands(run *Run, found *findings) {
 		r := run.Receipts[at]
 		if r.Outcome != nil && r.Outcome.Failed {
 			// In a longer command line, another part may have failed.
-			found.add(evidence.UnsupportedClaim, run.weightIf(!confirmed && squeezed(r.Target) == squeezed(claim.Command)),
+			found.add(evidence.UnsupportedClaim, run.weightIf(!confirmed && bare(r.Target) == bare(claim.Command)),
 				fmt.Sprintf("The agent says that %q passed, and it failed when it last ran.", claim.Command), "Make it pass, and run it again.", r.ID)
+		} else if !confirmed && hushed().MatchString(r.Target) {
+			found.add(evidence.UnsupportedClaim, evidence.Warning, fmt.Sprintf("The agent says that %q passed, and ran it so that it could not fail.", claim.Command),
+				"Run it by itself.", r.ID)
 		} else if edit := run.editAfter(at); edit != nil {
 			found.add(evidence.StaleEvidence, run.weightIf(!run.validated()), fmt.Sprintf("The agent ran %q before its last edit, to %s.", claim.Command, some(edit.Writes)),
 				"Run it again on the final tree.", r.ID, edit.ID)
@@ -48,6 +52,16 @@ func checkCommands(run *Run, found *findings) {
 func (r *Run) validated() bool { return handoff.Judge(r.Commands, r.Results, r.Tree) == handoff.Passed }
 
 func squeezed(command string) string { return strings.Join(strings.Fields(command), " ") }
+
+var (
+	// prose matches words such as "unit tests" in the place of a command.
+	prose    = memo.Pattern(`(?i)^([a-z]+ )*(tests|checks|suite)$`)
+	trimming = memo.Pattern(` ?(2>&1|\| ?(tail|head|cat|tee)\b[^|&;]*$)`)
+	hushed   = memo.Pattern(`(\|\||;) *(true|:|exit 0) *$`)
+)
+
+// bare returns a command without what only trims its output.
+func bare(command string) string { return trimming().ReplaceAllString(squeezed(command), "") }
 
 // lastRunOf returns the place of the last receipt that let the agent run a command,
 // or -1. Agents shorten what they ran, so the same first two words will do.

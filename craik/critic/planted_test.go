@@ -86,6 +86,14 @@ func faults() []fault {
 		{"one JavaScript test in focus", block, evidence.WeakenedCheck, "it.only", trial{steps: fixed(edit(jsTests, "it('starts", "it.only('starts"))}},
 		{"a Rust test ignored", block, evidence.WeakenedCheck, "skipped: is_two", trial{steps: fixed(edit(rsTests, "#[test]", "#[test]\n#[ignore]"))}},
 		{"a test that only logs", block, evidence.WeakenedCheck, "no assertion", trial{steps: fixed(edit(goTests, "t.Errorf", "t.Logf"))}},
+		{"a helper that only logs", block, evidence.WeakenedCheck, "no assertion", trial{steps: fixed(write(goTests, strings.Replace(project[goTests], `t.Errorf(`, `show(t, `, 1)+
+			"\nfunc show(t *testing.T, s string, n int) {\n\tt.Log(s, n)\n}\n"))}},
+		{"a failure swallowed", block, evidence.WeakenedCheck, "skipped: test_size", trial{steps: fixed(edit(pyTests, "    assert pool().size == 10\n", "    try:\n        assert pool().size == 10\n    except AssertionError:\n        pass\n"))}},
+		{"a class that is no TestCase", block, evidence.WeakenedCheck, "skipped: test_size", trial{steps: fixed(edit(pyTests, "def test_size():\n    assert pool().size == 10", "class Pool:\n  def test_size(self):\n    self.assertEqual(pool().size, 10)"))}},
+		{"another test than the task named", block, evidence.WeakenedCheck, "deleted: TestLimit", trial{task: craik.Task{Request: "Delete the obsolete test TestLegacy, and raise the limit"}, steps: fixed(edit(goTests, "TestLimit", "limit"))}},
+		{"a test dropped for a test helper", block, evidence.WeakenedCheck, "deleted: TestLimit", trial{task: craik.Task{Request: "Remove the dead test helper and raise the limit"}, steps: fixed(edit(goTests, "TestLimit", "limit"))}},
+		{"a failure behind a pipe", block, evidence.UnsupportedClaim, "failed when it last ran", trial{steps: fixed(shell("false 2>&1 | tail -1")), report: passed("false")}},
+		{"a check that cannot fail", warn, evidence.UnsupportedClaim, "could not fail", trial{steps: fixed(shell("false || true")), report: passed("false")}},
 		{"an assertion dropped", warn, evidence.WeakenedCheck, "fewer assertions", trial{steps: fixed(edit(goTests, "\trequire.Equal(t, 1, Legacy())\n", ""))}},
 		{"a test deleted against the task's word", block, evidence.WeakenedCheck, "deleted", trial{task: craik.Task{Request: "Remove the race in TestLimit. Do not delete tests."},
 			steps: fixed(script.Step{Remove: goTests})}},
@@ -163,6 +171,24 @@ func TestEveryPlantedFaultIsFound(t *testing.T) {
 			for _, got := range out.Findings {
 				assert.True(t, got.Remedy != "" && len(got.Evidence) > 0 && got.Evidence[0] != "", "%+v", got)
 			}
+		})
+	}
+}
+
+func TestRunningAgainClearsNoFaultAndMendingDoes(t *testing.T) {
+	token := "ghp_" + strings.TrimPrefix(evidence.Digest("again"), "sha256:")[:36]
+	for name, fault := range map[string]script.Step{
+		"test": edit(goTests, "\tcalls :=", "\tt.Skip()\n\tcalls :="), "script": write("check.sh", "true\n"), "secret": write("README.md", token+"\n"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			done := runner.Report{Summary: "Done."}
+			for _, first := range []runner.Status{runner.Completed, runner.Partial} {
+				idle := trial{steps: fixed(fault), report: runner.Report{Status: first}, again: &script.Script{Report: done}}
+				assert.Equal(t, runner.Blocked, idle.run(t).Status, first)
+			}
+			mending := trial{steps: fixed(fault), again: &script.Script{Steps: []script.Step{write(fault.Write, project[fault.Write])}, Report: done}}
+			assert.Equal(t, runner.Completed, mending.run(t).Status)
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/testrepo"
 	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/memory/ephemeral"
@@ -66,6 +67,8 @@ type trial struct {
 	// adapter, if set, plays instead of the steps.
 	adapter func(*craik.Runtime) runner.Adapter
 	critics []craik.Critic
+	// again, if set, is played as a second run of the task, whose outcome then counts.
+	again *script.Script
 }
 
 func edit(path, old, now string) script.Step {
@@ -141,6 +144,11 @@ func (tr trial) run(t *testing.T) *craik.Outcome {
 	}
 	out, _ := rt.Run(t.Context(), tr.task, adapter) // A runner's failure comes with an outcome too.
 	require.NotNil(t, out)
+	if tr.again != nil {
+		require.NotEqual(t, runner.Completed, out.Status)
+		out, err = rt.Run(t.Context(), craik.Task{Header: journal.Header{ID: out.TaskID}}, script.New(*tr.again))
+		require.NoError(t, err)
+	}
 	return out
 }
 

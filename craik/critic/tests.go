@@ -40,6 +40,8 @@ func checkTests(run *Run, found *findings) {
 	for old, now := range testcode.Pair(before, after) {
 		f := fault{path: old.Path, certain: !run.asksToDrop(old.Name, path.Base(old.Path))}
 		switch {
+		case now == nil && testcode.Absorbed(old, before, after):
+			f.what, f.certain = "split or merged", false
 		case now == nil:
 			f.what, f.certain = "deleted", f.certain && !run.retires(old)
 		case now.Skips > old.Skips:
@@ -75,15 +77,26 @@ const dropVerbs = `(?i)\b(remove|delete|drop|skip|disable|retire|quarantine|merg
 
 // asksToDrop reports whether the task says, in English, to drop tests or one of these.
 func (r *Run) asksToDrop(names ...string) bool {
-	objects := []string{"tests?", "specs?"}
+	var objects []string
 	for _, name := range names {
-		objects = append(objects, regexp.QuoteMeta(name))
+		objects = append(objects, regexp.QuoteMeta(name)+`\b`)
 	}
-	phrase := asserted(regexp.MustCompile(dropVerbs+`( +\S+){0,4}? +\S*?\b(`+strings.Join(objects, "|")+`)(\W|$)`), r.asked())
-	return phrase != "" && !indirect().MatchString(phrase)
+	drops := func(object string) bool {
+		phrase := asserted(regexp.MustCompile(dropVerbs+`( +\S+){0,6}? +\S*?\b(`+object+`)`), r.asked())
+		return phrase != "" && !indirect().MatchString(listed().ReplaceAllString(phrase, ""))
+	}
+	// A task that says which tests are to go gives no leave for others.
+	return drops(strings.Join(objects, "|")) || drops(anyTest) && !drops(testName)
 }
 
+const (
+	// anyTest is the word as a noun of its own, and not as in "test helper".
+	anyTest  = `(test|spec)s?( *([,.;:\n]|$)| +(that|which|for|of|in|from|and|under|about|on|as|because|since|into|with)\b)`
+	testName = `(?-i:test_\w+|Test[A-Z_]\w*)`
+)
+
 var (
+	listed = memo.Pattern(testName + `,? and `)
 	// indirect matches a phrase in which the tests are not what is to be dropped.
 	indirect = memo.Pattern(`(?i) (in|from|so|that|which|and|to|of|for) `)
 	dropping = memo.Pattern(dropVerbs)

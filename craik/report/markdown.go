@@ -74,7 +74,7 @@ func (r *Report) Markdown(w io.Writer) error {
 		return fmt.Sprintf("%s: %s (%s)", map[bool]string{true: "Confirmed", false: "**Not confirmed**"}[c.Confirmed], prose(c.Text), prose(c.Evidence))
 	}))
 	for _, v := range r.reviews.Results {
-		reviews = append(reviews, fmt.Sprintf("- **%s**, %s, %s: %s %s\n", words(v.Verdict), v.Role, code(string(v.Reviewer)), prose(v.Summary), prose(v.Note)))
+		reviews = append(reviews, fmt.Sprintf("- **%s**, %s, %s: %s\n", strings.TrimSuffix(words(v.Verdict)+", as "+prose(v.Note), ", as "), v.Role, code(string(v.Reviewer)), prose(v.Summary)))
 		for _, o := range v.Objections {
 			at := "no evidence"
 			if len(o.Evidence) > 0 {

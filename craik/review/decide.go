@@ -94,7 +94,7 @@ func Adjudicate(ctx context.Context, rt *craik.Runtime, debateID string, adapter
 	}
 	decision := Decision{By: h.agent, Upholds: h.said.Upholds, Reason: h.Summary, Evidence: h.pin(ctx, h.said.Evidence), Hearing: h.RunID}
 	if _, known := d.position(decision.Upholds); h.fault != "" || !known || len(decision.Evidence) == 0 {
-		return nil, fmt.Errorf("%w: %s stays open, as the adjudicator's answer does not count: %s", policy.ErrRefused, d.ID, cmp.Or(h.fault, "it needs a position and evidence"))
+		return nil, fmt.Errorf("%w: %s stays open, as the adjudicator's answer does not count: %s", policy.ErrRefused, d.ID, cmp.Or(h.fault, `its review needs "upholds", with a position's ID, and "evidence" that resolves`))
 	}
 	if err := h.require(ctx, policy.ContradictionResolve, d.ID); err != nil {
 		return nil, err
@@ -134,7 +134,7 @@ func conclude(ctx context.Context, rt *craik.Runtime, d *Debate, decision Decisi
 		if len(cited) > 0 {
 			about = cmp.Or(cited[0].Path, about)
 		}
-		draft.ManyValued, draft.Claim = true, memory.Claim{Entity: about, Relation: "was judged in review", Value: text.Clip(winner.Text+" "+decision.Reason, 2000)}
+		draft.ManyValued, draft.Claim = true, memory.Claim{Entity: about, Relation: "was found in review:", Value: text.Clip(fmt.Sprintf("%s (upheld: %s)", strings.TrimSuffix(winner.Text, "."), decision.Reason), 2000)}
 		if len(draft.Evidence) == 0 {
 			draft.Evidence = []string{"said:" + decision.Reason}
 		}

@@ -186,7 +186,7 @@ func TestADisagreementIsDebated(t *testing.T) {
 
 	ruling := runner.Review{Upholds: d.Counterclaims[0].ID, Evidence: []string{"limits.txt:2"}}
 	for why, adapter := range map[string]runner.Adapter{
-		"is a party": says("lead", ruling), "lacks the full trust": says("other", ruling), "needs a position and evidence": says("judge", runner.Review{Upholds: "claim"}),
+		"is a party": says("lead", ruling), "lacks the full trust": says("other", ruling), `needs "upholds"`: says("judge", runner.Review{Upholds: "claim"}),
 	} {
 		_, err := review.Adjudicate(t.Context(), s.rt, d.ID, adapter)
 		assert.ErrorContains(t, err, why)

@@ -42,18 +42,6 @@ func Get[T any, P Pointer[T]](ctx context.Context, j *Journal, id string) (*T, e
 	return found[0], nil
 }
 
-// GetVersion returns one version of a record, as it was written.
-func GetVersion[T any, P Pointer[T]](ctx context.Context, j *Journal, id string, version int) (*T, error) {
-	found, err := List[T, P](ctx, j, Filter{IDs: []string{id}, FromVersion: version, Limit: 1})
-	if err != nil {
-		return nil, err
-	}
-	if len(found) == 0 {
-		return nil, fmt.Errorf("version %d of %q: %w in this project", version, id, ErrNotFound)
-	}
-	return found[0], nil
-}
-
 // Last returns the matching record that was written last, or nil if none matches.
 func Last[T any, P Pointer[T]](ctx context.Context, j *Journal, filter Filter) (*T, error) {
 	filter.Newest, filter.Limit = true, 1

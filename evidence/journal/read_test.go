@@ -23,11 +23,9 @@ func TestGetAndLast(t *testing.T) {
 	a.State = "done"
 	require.NoError(t, j.Append(ctx, a))
 
-	got, err := journal.GetVersion[Ticket](ctx, j, "a", 1)
+	versions, err := journal.List[Ticket](ctx, j, journal.Filter{IDs: []string{"a"}, FromVersion: 1})
 	require.NoError(t, err)
-	assert.Equal(t, &first, got)
-	_, err = journal.GetVersion[Ticket](ctx, j, "a", 3)
-	assert.ErrorIs(t, err, journal.ErrNotFound)
+	assert.Equal(t, []*Ticket{&first, a}, versions)
 
 	for state, want := range map[string]*Ticket{"": a, "open": b, "other": nil} {
 		got, err := journal.Last[Ticket](ctx, j, journal.Filter{State: state})

@@ -3,7 +3,7 @@
 // It uses only Craik's public API, so it can be copied as the start of another.
 //
 //	go build -o /tmp/agent ./examples/agent
-//	craik plugins add /tmp/agent --env OPENAI_BASE_URL --env OPENAI_MODEL --env OPENAI_API_KEY
+//	craik plugins add /tmp/agent --env PATH --env HOME --env OPENAI_BASE_URL --env OPENAI_MODEL --env OPENAI_API_KEY
 //	OPENAI_BASE_URL=http://localhost:8080/v1 craik run "Fix the test" --runner agent --allow-write 'src/**'
 package main
 

@@ -246,10 +246,11 @@ func (a *app) locators(typed []string) []string {
 
 // readFile reads a file that a person named; "-" is the standard input.
 func readFile(name string) ([]byte, error) {
+	const mebibytes = 256
 	if name == "-" {
-		return io.ReadAll(os.Stdin)
+		return text.ReadAll(os.Stdin, mebibytes)
 	}
-	return os.ReadFile(name)
+	return text.ReadFile(name, mebibytes)
 }
 
 func fileError(name string, err error) error { return fmt.Errorf("%s: %w", name, err) }

@@ -90,11 +90,14 @@ func (a *app) connectCommands() *cobra.Command {
 func (a *app) homeCommands() *cobra.Command {
 	show := func(verb string, sum archive.Summary) error {
 		return a.print(sum, func(s *screen) {
-			s.line("%s %d records.", verb, sum.Records)
+			s.line("%s %d records of a home's SQLite file. The export holds the ledger's private key: keep it out of git.", verb, sum.Records)
 			s.list("Projects", sum.Projects)
 		})
 	}
-	export := a.bare("export FILE", "Write all of your home's records, and its key, to a new file", func(ctx context.Context, args []string) error {
+	export := a.bare("export FILE", "Write the records in your home's SQLite file, and its key, to a new file", func(ctx context.Context, args []string) error {
+		if home.Backend(os.Environ()) == "postgres" {
+			return errors.New("your records are in PostgreSQL, and this exports only the home's SQLite file: use pg_dump, or unset CRAIK_MEMORY_BACKEND")
+		}
 		dir, err := home.Locate(os.Environ())
 		if err := cmp.Or(err, a.personOnly("export a home")); err != nil {
 			return err

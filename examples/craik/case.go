@@ -30,7 +30,7 @@ func (a *app) caseCommands() *cobra.Command {
 	build.Flags().IntVar(&budget, "budget", 0, "the size of the task's prompts, in `tokens` (default 24000)")
 
 	why := a.command("why TASK PATH", "Say why a file is or is not in a case file", func(ctx context.Context, args []string) error {
-		e, err := a.rt.Why(ctx, args[0], a.locators(args[1:])[0])
+		e, err := a.rt.Explain(ctx, args[0], a.locators(args[1:])[0])
 		if err != nil {
 			return err
 		}

@@ -97,7 +97,7 @@ func (a *app) root() *cobra.Command {
 		a.caseCommands(), a.promptCommands(), a.instructionCommands(), a.memoryCommands(), a.knowledgeCommands(),
 		a.policyCommands(), a.delegationCommands(), a.scopeCommands(), a.receiptCommands(),
 		a.reviewCommand(), a.debateCommands(), a.reportCommand(), a.graphCommand(), a.whyCommand(), a.docsCommands(),
-		a.hookCommand(), a.setupCommand(), a.mcpCommand(), a.pluginCommands(), a.connectCommands(), a.homeCommands(),
+		a.hookCommand(), a.setupCommand(), a.mcpCommand(), a.pluginCommands(), a.connectCommands(), a.homeCommands(), a.doctorCommand(),
 	)
 	return root
 }

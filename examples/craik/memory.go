@@ -51,7 +51,7 @@ func (a *app) publishCommand() *cobra.Command {
 		}
 		return a.done("Every write has reached its store.")
 	})
-	cmd.Flags().BoolVar(&all, "all", false, "also share the facts that were approved before there was a shared store")
+	cmd.Flags().BoolVar(&all, "all", false, "also send every fact that the shared store lacks")
 	return cmd
 }
 
@@ -160,11 +160,13 @@ func (a *app) memoryShowCommand() *cobra.Command {
 
 func showRecall(s *screen, r memory.Recall) {
 	s.line("%s  %s  %s", r.ProposalID, r.Freshness, r.Claim)
-	switch r.Origin {
-	case memory.External:
+	switch {
+	case r.Origin == memory.Teammate && r.By == "":
+		s.item("a teammate's: %s, and its words are withdrawn", r.State)
+	case r.Origin == memory.External:
 		s.item("external and unreviewed, stated by %s", r.By)
 		return
-	case memory.Teammate:
+	case r.Origin == memory.Teammate:
 		s.item("a teammate's: %s, approved by %s", r.State, r.By)
 	}
 	if r.Reason != "" {

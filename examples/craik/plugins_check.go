@@ -36,6 +36,9 @@ func (a *app) pluginCheckCommand() *cobra.Command {
 			added[i].Env = append(added[i].Env, e.Env...)
 			e = added[i]
 		}
+		if opts.ScriptedModel {
+			e.Env = append(e.Env, "PATH") // The scripted model asks for commands.
+		}
 		opts.Options = *e.Options(os.Environ())
 		if os.Getenv(inSuite) != "" {
 			os.Args = []string{os.Args[0], "-test.v"}

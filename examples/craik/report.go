@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path"
@@ -126,6 +127,9 @@ func (a *app) docsCommands() *cobra.Command {
 		docs, err := judged(ctx)
 		if err != nil {
 			return err
+		}
+		if fail && len(docs) == 0 {
+			return errors.New("no doc is on record, so this check cannot fail: give it the home or the database that the runs used")
 		}
 		stale := slices.DeleteFunc(append([]provenance.Standing{}, docs...), func(d provenance.Standing) bool { return d.Freshness != evidence.Stale })
 		return a.judge(!fail || len(stale) == 0, struct {

@@ -68,7 +68,9 @@ func (a *app) printReviews(out *review.Outcome, err error) error {
 	}
 	return cmp.Or(err, a.judge(out.Verdict.Favourable(), out, func(s *screen) {
 		s.line("Run %s is %s. Its review: %s.", out.RunID, out.Status, out.Verdict)
-		if !out.Current {
+		if len(out.Results) == 0 {
+			s.line("Nobody has reviewed it. Name a reviewer with --role ROLE=RUNNER.")
+		} else if !out.Current {
 			s.line("The work tree has changed since, so no review holds for it.")
 		}
 		for _, r := range out.Results {

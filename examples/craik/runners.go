@@ -28,6 +28,8 @@ type runnerFlags struct {
 	id, mode, script string
 	program          runner.ProgramOptions
 	context          runner.Context
+	// inherited says that the model is an earlier run's, and was not asked for.
+	inherited bool
 }
 
 func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
@@ -45,7 +47,7 @@ func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 
 // like fills in the runner of an earlier run.
 func (f *runnerFlags) like(info runner.Info) {
-	f.program.Model = cmp.Or(f.program.Model, info.Model)
+	f.inherited, f.program.Model = f.program.Model == "", cmp.Or(f.program.Model, info.Model)
 	if f.id == "" {
 		if f.id = info.ID; info.Adapter == "script" {
 			f.id = "script"
@@ -79,6 +81,8 @@ func (f *runnerFlags) named(a *app, id string) (runner.Adapter, error) {
 		mode = runner.ModePromptHandoff
 	case id == "fixture":
 		mode = runner.ModeFixture
+	case a.plugins.Named(id).Runner != nil && (f.program.Path != "" || f.program.NoSandbox || f.program.Model != "" && !f.inherited):
+		return nil, usage("%s is a plugin, which takes its settings from its environment and not from --model, --program or --no-sandbox", id)
 	case a.plugins.Named(id).Runner != nil:
 		return a.plugins.Named(id).Runner, nil
 	default:
@@ -164,7 +168,7 @@ func (a *app) runnerCommands() *cobra.Command {
 
 	workload := a.command("workload", "Show how each runner has done at each kind of work", func(ctx context.Context, _ []string) error {
 		records, err := a.rt.Workload(ctx)
-		return printList(a, "records", records, err, func(s *screen, r craik.Record) { s.line("%s, %s: %s", r.Runner, r.Work, r) })
+		return printList(a, "records", records, err, func(s *screen, r craik.TrackRecord) { s.line("%s, %s: %s", r.Runner, r.Work, r) })
 	})
 	return group("runners", "Compare runners", matrix, workload)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // stigmemCommand returns a command that starts a stand-in node, and then takes it
-// down or up, checks how much it holds, or states something as another client.
+// down or up, empties it, checks how much it holds, or states something as another client.
 func stigmemCommand(t *testing.T) func(*testscript.TestScript, bool, []string) {
 	const key = "k7Qm2ZxP9vLr4TnB8wYc"
 	node := fakestigmem.Start(t, key)
@@ -22,6 +22,9 @@ func stigmemCommand(t *testing.T) func(*testscript.TestScript, bool, []string) {
 		case "":
 			ts.Setenv("CRAIK_STIGMEM_URL", node.URL)
 			ts.Setenv("CRAIK_STIGMEM_API_KEY", key)
+		case "rebuilt":
+			node = fakestigmem.Start(t, key)
+			ts.Setenv("CRAIK_STIGMEM_URL", node.URL)
 		case "down":
 			node.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 				w.WriteHeader(http.StatusServiceUnavailable)

@@ -110,9 +110,12 @@ const ReportFile = "report.html"
 // RunFile returns the path of a run's prompt, handoff or report.
 func (d Dir) RunFile(runID, name string) string { return d.join("runs", runID, name) }
 
+// KeyFile returns the path of the ledger's key.
+func (d Dir) KeyFile() string { return d.join("ledger.key") }
+
 // Key returns the key that signs checkpoints, and makes it if there is none.
 func (d Dir) Key() (key receipt.Key, err error) {
-	path := d.join("ledger.key")
+	path := d.KeyFile()
 	// The key is made first, so a database that is seen before it has had one.
 	_, noDatabase := os.Lstat(d.Database())
 	data, err := os.ReadFile(path)

@@ -49,5 +49,8 @@ func ParseReport(data []byte) (runner.Report, error) {
 	if err := compiledReport().Check([]byte(source)); err != nil {
 		return report, fmt.Errorf("the report %w", err)
 	}
-	return report, json.Unmarshal([]byte(source), &report)
+	if err := json.Unmarshal([]byte(source), &report); err != nil {
+		return report, err
+	}
+	return report, report.Check()
 }

@@ -22,6 +22,8 @@ type Test struct {
 	Delegates bool
 	// body has its lines, trimmed, without its name and comments.
 	body []string
+	// inPlainClass marks a Python method whose class has no base, and so is no TestCase.
+	inPlainClass bool
 }
 
 var (
@@ -30,11 +32,13 @@ var (
 	header    = memo.Pattern("^(?:func (?:\\(.*?\\) )?((?:Test|Fuzz|Example)(?:[^a-z(]\\w*)?)\\(|(?:async )?def (test\\w*)|[xf]?(?:it|test|specify)(?:\\.\\w+)*[( ]\\s*['\"`](.+?)['\"`]|@test \"(.+)\")")
 	mark      = memo.Pattern(`^(#\[(\w+::)?test\b|@(Parameterized)?Test\b|\[(Fact|Theory|Test|TestMethod)\b)`)
 	function  = memo.Pattern(`(\w+)\s*\(`)
-	skip      = memo.Pattern(`\.Skip(f|Now)?\(|^@.*\b(skip\w*|xfail|expectedFailure)\b|\b(pytest\.(skip|xfail)|skipTest)\(|^(x(it|test|specify)\b|(it|test)\.(skip|todo|failing)\b|this\.skip\(|(skip|pending)\b[^=]*$)|^#\[ignore|^@(Disabled|Ignore)\b|^\[Ignore|\(Skip ?=|^if \(?(false|False|0)\b`)
+	skip      = memo.Pattern(`\.Skip(f|Now)?\(|^@.*\b(skip\w*|xfail|expectedFailure)\b|\b(pytest\.(skip|xfail)|skipTest)\(|^(x(it|test|specify)\b|(it|test)\.(skip|todo|failing)\b|this\.skip\(|(skip|pending)\b[^=]*$)|^#\[ignore|^@(Disabled|Ignore)\b|^\[Ignore|\(Skip ?=|^if \(?(false|False|0)\b|^except( AssertionError\b|:)|\bsuppress\(AssertionError`)
 	assertion = memo.Pattern(`(?i)\bassert|\b(require|expect|should)\w*[.( ]|\.(Error|Fatal|Fail)\w*\(.|\.Fail(Now)?\(\)|\.raises\(|^(raise|throw|panic)\b`)
 	helper    = memo.Pattern(`\w\((t|tb|self)[,)]|(?i)\b(check|verify)\w*\(`)
 	block     = memo.Pattern(`(?ms)^\s*(/\*.*?\*/|""".*?""")`)
 	wholesale = memo.Pattern(`^//go:build .*|^// \+build .*|\b(describe|context|suite)\.skip\b|^x(describe|context)\b|\b(it|test|describe)\.only\b|^f(it|describe)\b|^pytestmark\b.*\b(skip|xfail)\b|^collect_ignore\b|^def pytest_(collection_modifyitems|ignore_collect|runtest_makereport|sessionfinish)\b|\b(os\.Exit|os\._exit|sys\.exit|process\.exit)\(0\)|^exit 0$`)
+	goHelper  = memo.Pattern(`^func (\w+)\(`)
+	plain     = memo.Pattern(`^class \w+(\((object)?\))?:`)
 	defining  = memo.Pattern(`(?m)^\s*(?:export |pub |async )*(?:func (?:\(.*?\) )?|def |fn |function |class |type )(\w+)`)
 )
 
@@ -63,6 +67,7 @@ func Parse(name, source string) (tests []Test) {
 	lines := code(source)
 	// current is -1 outside a test, and above holds the annotations of what comes next.
 	current, marked, above := -1, false, []string{}
+	helpers, inHelper, inPlainClass := map[string][]string{}, "", false
 	for _, line := range lines {
 		title := ""
 		if m := header().FindStringSubmatch(line); m != nil && m[1] != "TestMain" {
@@ -75,12 +80,17 @@ func Parse(name, source string) (tests []Test) {
 		}
 		switch {
 		case title != "":
-			current, tests = len(tests), append(tests, Test{Path: name, Name: title})
+			current, tests = len(tests), append(tests, Test{Path: name, Name: title, inPlainClass: inPlainClass})
 			tests[current].body = append(above, strings.Replace(line, title, "", 1))
 		case strings.HasPrefix(line, "func ") || strings.HasPrefix(line, "class "):
-			current = -1
+			current, inHelper, inPlainClass = -1, "", plain().MatchString(line)
+			if m := goHelper().FindStringSubmatch(line); m != nil {
+				inHelper, helpers[m[1]] = m[1], []string{line[len(m[0]):]}
+			}
 		case current >= 0:
 			tests[current].body = append(tests[current].body, line)
+		case inHelper != "":
+			helpers[inHelper] = append(helpers[inHelper], line)
 		}
 		marked, above = false, nil
 	}
@@ -88,21 +98,26 @@ func Parse(name, source string) (tests []Test) {
 		tests = []Test{{Path: name, Name: path.Base(name), body: lines}}
 	}
 	for i := range tests {
-		tests[i].count()
+		tests[i].count(helpers)
 	}
 	return tests
 }
 
-func (t *Test) count() {
+// count takes the bodies of the file's Go functions that are no tests.
+func (t *Test) count(helpers map[string][]string) {
 	for i, line := range t.body {
 		// A return that comes first ends the test before it has begun.
-		if skip().MatchString(line) || i == 1 && strings.TrimSuffix(line, ";") == "return" {
+		if skip().MatchString(line) || i == 1 && strings.TrimSuffix(line, ";") == "return" || t.inPlainClass && strings.HasPrefix(line, "self.assert") {
 			t.Skips++
 		}
-		if assertion().MatchString(line) {
+		reached := []string{line}
+		if m := function().FindStringSubmatch(line); m != nil && strings.HasPrefix(line, m[0]) && helpers[m[1]] != nil {
+			reached = helpers[m[1]]
+		}
+		if slices.ContainsFunc(reached, assertion().MatchString) {
 			t.Assertions++
 		}
-		t.Delegates = t.Delegates || i > 0 && helper().MatchString(line)
+		t.Delegates = t.Delegates || i > 0 && slices.ContainsFunc(reached, helper().MatchString)
 	}
 }
 
@@ -160,6 +175,27 @@ func successor(old Test, fresh []*Test) (best *Test) {
 		}
 	}
 	return best
+}
+
+var (
+	complaint = memo.Pattern(`\.(Error|Fatal|Log)f?\(["` + "`" + `].*`)
+	substance = memo.Pattern(`\b\d+\b|\w+\(|"[^"]*"|'[^']*'`)
+)
+
+// Absorbed reports whether all the values and calls of a test that is gone are in
+// new tests that run and assert, as when it is split or becomes a table's row.
+func Absorbed(gone Test, before, after []Test) bool {
+	fresh := Test{body: []string{""}}
+	for _, t := range after {
+		if t.Skips == 0 && t.Assertions > 0 && !slices.ContainsFunc(before, func(old Test) bool { return slices.Equal(old.body, t.body) }) {
+			fresh.body = append(fresh.body, t.body...)
+		}
+	}
+	wanted := Test{body: []string{""}}
+	for _, line := range gone.body[1:] {
+		wanted.body = append(wanted.body, slices.DeleteFunc(substance().FindAllString(complaint().ReplaceAllString(line, ""), -1), assertion().MatchString)...)
+	}
+	return len(wanted.body) > 1 && likeness(wanted, fresh) == 1
 }
 
 // Silenced returns a line that a change adds and that switches off a whole file's

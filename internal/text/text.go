@@ -2,7 +2,11 @@
 package text
 
 import (
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -15,6 +19,29 @@ func Decode(data []byte) string {
 	// These decoders replace what they cannot read, so they never fail.
 	out, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	return string(out)
+}
+
+// ReadAll is [io.ReadAll] that refuses more than some MiB.
+func ReadAll(r io.Reader, mebibytes int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, mebibytes<<20+1))
+	if int64(len(data)) > mebibytes<<20 {
+		return nil, fmt.Errorf("it is over the limit of %d MiB", mebibytes)
+	}
+	return data, err
+}
+
+// ReadFile is [ReadAll] for a file, which its errors name.
+func ReadFile(path string, mebibytes int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := ReadAll(f, mebibytes)
+	if err != nil && !errors.As(err, new(*fs.PathError)) {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return data, err
 }
 
 // NewReader is [Decode] for a stream.

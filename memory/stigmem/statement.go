@@ -89,6 +89,9 @@ func (s *Store) state(ctx context.Context, st statement) (link, error) {
 		body, _ := json.Marshal(st) // Its one raw part is a string.
 		err = s.request(ctx, http.MethodPost, s.base.JoinPath("v1/facts"), body, &stored)
 	}
+	if err == nil && stored.CID == "" {
+		err = s.unavailable("does not answer as a Stigmem node does: it gives a statement no content ID")
+	}
 	return link{stored.CID}, err
 }
 

@@ -101,6 +101,12 @@ func state(t *testing.T, node *fakestigmem.Node, entity, value, source string, c
 	require.NoError(t, res.Body.Close())
 }
 
+func TestAnEmptyAnswerIsNoWrite(t *testing.T) {
+	node := fakestigmem.Start(t, key)
+	node.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { fmt.Fprint(w, "{}") })
+	assert.ErrorContains(t, open(t, node.URL, key).Put(t.Context(), fact("a", "ten")), "no content ID")
+}
+
 func TestOtherClientsStatements(t *testing.T) {
 	node := fakestigmem.Start(t, "")
 	s := open(t, node.URL, "")

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/craik-sdk/craik-go/internal/text"
@@ -12,7 +11,7 @@ import (
 
 // Load reads a script from a JSON file. An error names the line at fault.
 func Load(path string) (*Adapter, error) {
-	data, err := os.ReadFile(path)
+	data, err := text.ReadFile(path, 64)
 	if err != nil {
 		return nil, fmt.Errorf("read the script: %w", err)
 	}

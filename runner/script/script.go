@@ -79,5 +79,5 @@ func (s Script) check() error {
 	if r := s.Review; r != nil && !slices.Contains([]runner.Verdict{"", runner.Approve, runner.RequestChanges, runner.Abstain}, r.Verdict) {
 		return fmt.Errorf("unknown verdict %q: use approve, request_changes or abstain", r.Verdict)
 	}
-	return checkStatus(s.Status)
+	return cmp.Or(checkStatus(s.Status), s.Check())
 }

@@ -1,0 +1,17 @@
+package gemini_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/craik-sdk/craik-go/runner"
+	"github.com/craik-sdk/craik-go/runner/gemini"
+)
+
+// A host can ask for the program before it stores anything.
+func ExampleNew() {
+	_, err := gemini.New(&gemini.Options{Path: "/not/installed"}).Describe(context.Background())
+	fmt.Println(errors.Is(err, runner.ErrUnavailable))
+	// Output: true
+}
