@@ -207,7 +207,7 @@ func terms(c *CaseFile) []string {
 		add("grant", g.String())
 	}
 	add("immutable", e.Immutable...)
-	add("secret", e.Secrets...)
+	add("secret", e.SecretFiles...)
 	add("validation", c.Project.Validate...)
 	for _, resource := range slices.Sorted(maps.Keys(e.Budgets)) {
 		add("budget", fmt.Sprint(resource, " ", e.Budgets[resource]))
@@ -239,7 +239,7 @@ var (
 func isManifest(name string) bool { return manifestName.MatchString(path.Base(name)) }
 
 func (a *Assembler) fileDeltas(ctx context.Context, req Request, list *deltaList) error {
-	now, err := a.repo.Snapshot(ctx, nil, req.Envelope.Secrets...)
+	now, err := a.repo.Snapshot(ctx, nil, req.Envelope.SecretFiles...)
 	if err != nil {
 		return err
 	}

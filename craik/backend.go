@@ -25,6 +25,9 @@ func (s *shared) connect(ctx context.Context) (err error) {
 		}
 	}
 	if o.Records == nil {
+		if err := s.home.CheckDatabase(); err != nil {
+			return err
+		}
 		store, err := sqlite.Open(ctx, s.home.Database())
 		if err != nil {
 			return err

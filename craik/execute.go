@@ -92,7 +92,8 @@ func (s *session) work(adapter RunnerAdapter, recovery *Recovery) (err error) {
 	}
 	req := p.Request(s.repo.Root())
 	req.Env, req.Context = s.home.Mark(s.agent()), s.task.Context
-	req.Gate, req.Tools = s.lend(gate, recovery), locked.toolbox(gate, s.run.ID)
+	lent := s.lend(gate, recovery)
+	req.Gate, req.Tools = lent, locked.toolbox(gate, s.run.ID)
 	req.Progress = func(e runner.Event) { s.tell(e.Kind, e.Text) }
 	if s.run.Runner.Mode != runner.ModePromptHandoff {
 		s.tell(runner.EventStep, "Running "+s.run.Runner.ID)
@@ -100,6 +101,9 @@ func (s *session) work(adapter RunnerAdapter, recovery *Recovery) (err error) {
 	untrace := s.trace(ctx, req)
 	result, err := call(ctx, adapter, req)
 	untrace()
+	if result != nil {
+		err = errors.Join(err, lent.settle(s.calm(), result))
+	}
 	err = errors.Join(err, done())
 
 	if stopped := gate.Err(); stopped != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/craik-sdk/craik-go/casefile/handoff"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
-	"github.com/craik-sdk/craik-go/internal/home"
+	"github.com/craik-sdk/craik-go/internal/privatefile"
 	"github.com/craik-sdk/craik-go/internal/schema"
 	"github.com/craik-sdk/craik-go/internal/text"
 	"github.com/craik-sdk/craik-go/policy"
@@ -201,8 +201,8 @@ func (rt *Runtime) writeHandoff(h *handoff.Handoff) error {
 		return err
 	}
 	return errors.Join(
-		home.Write(rt.home.RunFile(h.RunID, handoffJSONFile), append(data, '\n')),
-		home.Write(rt.home.RunFile(h.RunID, handoffFile), []byte(h.Markdown())),
+		privatefile.Write(rt.home.RunFile(h.RunID, handoffJSONFile), append(data, '\n')),
+		privatefile.Write(rt.home.RunFile(h.RunID, handoffFile), []byte(h.Markdown())),
 	)
 }
 

@@ -1,6 +1,7 @@
 package craik
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -57,12 +58,13 @@ type lentGate struct {
 	s    *session
 	gate *policy.Gate
 
-	mu       sync.Mutex
-	spent    runner.Usage
-	doubtful []handoff.Action
+	mu sync.Mutex
+	// told is the last total, and spent what has been charged for it.
+	told, spent runner.Usage
+	doubtful    []handoff.Action
 }
 
-func (s *session) lend(gate *policy.Gate, recovery *Recovery) runner.Gate {
+func (s *session) lend(gate *policy.Gate, recovery *Recovery) *lentGate {
 	g := &lentGate{s: s, gate: gate}
 	if recovery != nil {
 		g.doubtful = slices.Clone(recovery.Unreported)
@@ -120,6 +122,7 @@ func (g *lentGate) Spend(ctx context.Context, total runner.Usage) error {
 		Model:       total.Model,
 		InputTokens: max(0, total.InputTokens-g.spent.InputTokens), OutputTokens: max(0, total.OutputTokens-g.spent.OutputTokens),
 	}
+	g.told = total
 	g.spent.InputTokens += more.InputTokens
 	g.spent.OutputTokens += more.OutputTokens
 	// An estimate that was charged earlier counts towards a cost that is reported later.
@@ -134,4 +137,19 @@ func (g *lentGate) Spend(ctx context.Context, total runner.Usage) error {
 		g.spent.CostUSD = new(max(*cost, charged))
 	}
 	return g.gate.Spend(ctx, more)
+}
+
+// settle makes a result's usage and the account agree, whichever the adapter told.
+func (g *lentGate) settle(ctx context.Context, result *runner.Result) error {
+	g.mu.Lock()
+	told := g.told
+	g.mu.Unlock()
+	switch usage := &result.Outputs.RunnerMetadata.Usage; {
+	case usage.InputTokens == 0 && usage.OutputTokens == 0 && usage.CostUSD == nil:
+		told.Model = cmp.Or(usage.Model, told.Model)
+		*usage = told
+	case told == runner.Usage{}:
+		return g.Spend(ctx, *usage)
+	}
+	return nil
 }

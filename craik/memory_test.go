@@ -208,7 +208,7 @@ func TestTools(t *testing.T) {
 		_, err := s.asks(task, "search_memory", input)
 		assert.ErrorContains(t, err, cause, input)
 	}
-	_, envelope, err := policy.Lock(t.Context(), s.rt.Journal(), task)
+	_, envelope, err := policy.ReadLock(t.Context(), s.rt.Journal(), task)
 	require.NoError(t, err)
 	assert.Equal(t, 1, envelope.Version, "no tool grants anything")
 	found, err := s.rt.Memory().Search(t.Context(), "pause", nil)

@@ -13,6 +13,7 @@ import (
 	"github.com/craik-sdk/craik-go/casefile/handoff"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/home"
+	"github.com/craik-sdk/craik-go/internal/privatefile"
 	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/policy/receipt"
@@ -80,7 +81,7 @@ func (rt *Runtime) rewriteFiles(ctx context.Context, runID string) error {
 	inRun := journal.Filter{RunID: runID}
 	p, err := journal.Last[prompt.Prompt](ctx, rt.journal, inRun)
 	if p != nil {
-		err = home.Write(rt.home.RunFile(runID, promptFile), []byte(p.Text))
+		err = privatefile.Write(rt.home.RunFile(runID, promptFile), []byte(p.Text))
 	}
 	h, readErr := journal.Last[handoff.Handoff](ctx, rt.journal, inRun)
 	if h != nil {

@@ -128,6 +128,23 @@ func TestUnknownCostIsNeverZero(t *testing.T) {
 	assert.Contains(t, out.Handoff.Markdown(), "cost unknown")
 }
 
+func TestUsageCountsHoweverItIsTold(t *testing.T) {
+	for _, throughGate := range []bool{true, false} {
+		task, used := raise(), runner.Usage{InputTokens: 7, CostUSD: new(5.0)}
+		task.Budgets = policy.Budgets{policy.SpendUSD: 1}
+		out := newScene(t).run(task, adapterFunc{"dear", func(ctx context.Context, req *runner.Request) (*runner.Result, error) {
+			result := runner.NewResult(req, runner.Info{}, runner.Report{Status: runner.Completed})
+			if throughGate {
+				return result, req.Gate.Spend(ctx, used)
+			}
+			result.Outputs.RunnerMetadata.Usage = used
+			return result, nil
+		}})
+		assert.Equal(t, runner.Blocked, out.Status)
+		assert.Equal(t, used, out.Handoff.Runner.Usage)
+	}
+}
+
 func TestAnExpiredGrantIsWorthless(t *testing.T) {
 	now := time.Now()
 	s := newScene(t, func(o *craik.Options) { o.Now = func() time.Time { return now } })

@@ -160,7 +160,7 @@ func (rt *Runtime) Envelope(ctx context.Context) (*policy.Envelope, error) {
 	refined, err := rt.approved(ctx, memory.KindPolicy, "immutable")
 	return &policy.Envelope{
 		Profile: policy.Strict, Grants: []policy.Grant{}, Immutable: union(rt.settings.Immutable, refined),
-		Secrets: rt.settings.Secrets, Classes: rt.settings.classes(), HighRisk: rt.settings.Policy.HighRisk,
+		SecretFiles: rt.settings.Secrets, Classes: rt.settings.classes(), HighRisk: rt.settings.Policy.HighRisk,
 	}, err
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/repo"
-	"github.com/craik-sdk/craik-go/internal/home"
+	"github.com/craik-sdk/craik-go/internal/privatefile"
 	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/policy/receipt"
@@ -239,7 +239,7 @@ func (j *job) open(ctx context.Context, run *Run, tokens int, with ...journal.En
 // hand saves a stored prompt as a file, and notes the facts that it gives.
 func (s *session) hand(c *casefile.CaseFile, p *prompt.Prompt) error {
 	return errors.Join(
-		home.Write(s.home.RunFile(s.run.ID, promptFile), []byte(p.Text)),
+		privatefile.Write(s.home.RunFile(s.run.ID, promptFile), []byte(p.Text)),
 		s.memory.Give(s.ctx, s.run.Header, c.Budget.Facts),
 	)
 }

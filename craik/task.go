@@ -133,7 +133,7 @@ func (rt *Runtime) chargeTo(ctx context.Context, runID string, e *policy.Envelop
 	if run.Phase != Ended {
 		return fmt.Errorf("%w: run %s has no handoff to review yet", policy.ErrRefused, runID)
 	}
-	_, theirs, err := policy.Lock(ctx, rt.journal, run.TaskID)
+	_, theirs, err := policy.ReadLock(ctx, rt.journal, run.TaskID)
 	if err == nil {
 		e.Budgets, e.ChargedTo = theirs.Budgets, cmp.Or(theirs.ChargedTo, run.TaskID)
 	}
@@ -203,7 +203,7 @@ func (t *Task) intent() *policy.Intent {
 	}
 }
 
-// Task returns a task as it was created. [policy.Lock] has its present intent and
+// Task returns a task as it was created. [policy.ReadLock] has its present intent and
 // envelope. The error wraps [journal.ErrNotFound] if there is none.
 func (rt *Runtime) Task(ctx context.Context, id string) (*Task, error) {
 	t, err := journal.Get[Task](ctx, rt.journal, id)
@@ -229,7 +229,7 @@ func (rt *Runtime) read(ctx context.Context, taskID string) (j *job, err error) 
 	if j.task, err = rt.Task(ctx, taskID); err != nil {
 		return nil, err
 	}
-	if j.intent, j.envelope, err = policy.Lock(ctx, rt.journal, taskID); err != nil {
+	if j.intent, j.envelope, err = policy.ReadLock(ctx, rt.journal, taskID); err != nil {
 		return nil, err
 	}
 	j.lineage = append([]string{taskID}, j.intent.Follows...)

@@ -35,11 +35,15 @@ func (s *shared) on(ctx context.Context, r *repo.Repo) (*Runtime, error) {
 	set := s.settings
 	rt := &Runtime{shared: s, tree: &tree{repo: r}}
 	rt.files = repo.NewSource(r, &repo.SourceOptions{
-		Docs: set.Docs, Immutable: set.Immutable, Secrets: set.Secrets,
+		Docs: set.Docs, Immutable: set.Immutable, SecretFiles: set.Secrets,
 		Include: set.Discovery.Include, Exclude: set.Discovery.Exclude, IndexDir: s.home.Index(r.Root()),
-		Progress: func(done, total int) { s.tell(runner.EventStep, fmt.Sprintf("Indexed %d of %d files", done, total)) },
+		Progress: func(done, total int) {
+			if done%2000 == 0 || done == total {
+				s.tell(runner.EventStep, fmt.Sprintf("Indexed %d of %d files", done, total))
+			}
+		},
 	})
-	rt.distiller = distill.New(r, s.ledger, &distill.Options{PolicyDocs: set.PolicyDocs, Secrets: set.Secrets})
+	rt.distiller = distill.New(r, s.ledger, &distill.Options{PolicyDocs: set.PolicyDocs, SecretFiles: set.Secrets})
 	resolver := evidence.NewResolver(&evidence.ResolverOptions{Now: s.opts.Now, ShelfLives: set.Memory.ShelfLife})
 	sources := []evidence.Source{
 		rt.files, rt.distiller, handoff.NewSource(s.journal, resolver.Expired), handoff.NewDiffSource(s.journal, ""), commandSource{rt},
@@ -116,7 +120,7 @@ func (rt *Runtime) workspace() policy.Workspace {
 }
 
 func (rt *Runtime) snapshot(ctx context.Context, e *policy.Envelope) (repo.Snapshot, error) {
-	return rt.repo.Snapshot(ctx, e.Guarded(), e.Secrets...)
+	return rt.repo.Snapshot(ctx, e.Guarded(), e.SecretFiles...)
 }
 
 func (rt *Runtime) assembler(more ...evidence.Source) *casefile.Assembler {

@@ -13,6 +13,8 @@ import (
 	"github.com/craik-sdk/craik-go/evidence/repo"
 	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/memory/ephemeral"
+	"github.com/craik-sdk/craik-go/memory/sqlite"
+	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/policy/receipt"
 )
 
@@ -38,6 +40,46 @@ func openMemory(ctx context.Context) (*memory.Memory, string) {
 	}
 	resolver := evidence.NewResolver(nil, repo.NewSource(tree, nil))
 	return memory.New(store, receipts, resolver, &memory.Options{OnDefaultBranch: tree.OnDefaultBranch}), dir
+}
+
+// A host with its own agent loop takes the gate and memory, in one durable store.
+func Example_withAGate() {
+	ctx := context.Background()
+	_, dir := openMemory(ctx)
+	defer os.RemoveAll(dir)
+	state, secretFiles := filepath.Join(dir, ".git", "craik"), []string{"*.vault"}
+
+	store := must(sqlite.Open(ctx, filepath.Join(state, "craik.db")))
+	defer store.Close()
+	key := must(receipt.LoadKey(filepath.Join(state, "ledger.key")))
+	ledger := must(receipt.NewLedger(journal.New(store, "shop", nil), &receipt.Options{Key: key}))
+	files := repo.NewSource(must(repo.Open(ctx, dir)), &repo.SourceOptions{SecretFiles: secretFiles})
+	m := memory.New(store, ledger, evidence.NewResolver(nil, files), nil)
+	gate := must(policy.NewGate(ledger, &policy.Envelope{Header: journal.Header{TaskID: journal.NewID("task")}, SecretFiles: secretFiles},
+		policy.Workspace{Root: dir, Private: []string{state}}, &policy.GateOptions{Actor: journal.Agent("builder")}))
+
+	// Nothing grants this write, so it waits for a person.
+	write := policy.Action{Capability: policy.RepoWrite, Target: "limit.txt"}
+	asked := must(gate.Decide(ctx, write))
+	must(policy.Resolve(ctx, ledger, asked.DelegationID, policy.Answer{By: journal.User("ada"), Approve: true}))
+	allowed := must(gate.Require(ctx, write))
+	failure := os.WriteFile(filepath.Join(dir, write.Target), []byte("3\n"), 0o644)
+	if err := gate.Report(ctx, allowed.ReceiptID, receipt.Outcome{Failed: failure != nil}); err != nil {
+		log.Fatal(err)
+	}
+
+	must(gate.Require(ctx, policy.Action{Capability: policy.MemoryPropose, Target: "retry"}))
+	p := must(m.Propose(ctx, memory.Draft{Claim: memory.Claim{Entity: "retry", Relation: "limit", Value: "3"}, Evidence: []string{"limit.txt:1"}, By: gate.Actor()}))
+	must(m.Approve(ctx, p.ID, memory.Review{By: journal.User("ada"), Reason: "seen"}))
+	fmt.Println(asked.Effect, allowed.Effect, must(m.Search(ctx, "retry", nil))[0].Freshness)
+	// Output: ask allow fresh
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return v
 }
 
 func Example() {

@@ -73,7 +73,7 @@ func New(store Store, receipts *receipt.Ledger, resolver *evidence.Resolver, opt
 	}
 	m.opts.SharedProject = cmp.Or(m.opts.SharedProject, m.journal.Project())
 	m.opts.SharedTimeout = cmp.Or(m.opts.SharedTimeout, 5*time.Second)
-	resolver = resolver.WithScratch(func(path string) bool {
+	resolver = cmp.Or(resolver, evidence.NewResolver(nil)).WithScratch(func(path string) bool {
 		class := m.opts.Classes.Of(path)
 		return class == policy.ClassScratch || class == policy.ClassProposal
 	})

@@ -61,7 +61,8 @@ func (p *Proposal) check() error {
 }
 
 // Propose pins a claim's evidence and files it for review. Evidence that does not
-// resolve is an error that wraps [evidence.ErrUnresolved].
+// resolve is an error that wraps [evidence.ErrUnresolved]. It asks no gate: for an
+// agent, have [policy.MemoryPropose] decided first.
 //
 // A claim that was made before is not filed twice. If the first is still
 // pending it gains the evidence. If it is a fact, or was rejected, it is returned

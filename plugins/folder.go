@@ -15,6 +15,7 @@ import (
 
 	"github.com/craik-sdk/craik-go/internal/git"
 	"github.com/craik-sdk/craik-go/internal/home"
+	"github.com/craik-sdk/craik-go/internal/privatefile"
 	"github.com/craik-sdk/craik-go/internal/text"
 )
 
@@ -78,10 +79,10 @@ func (f Folder) Add(ctx context.Context, e Entry, environ []string) (Entry, erro
 	}
 	// The note comes first, so that the program is never there without its pin.
 	note, _ := json.MarshalIndent(e, "", "  ") // Strings always encode.
-	if err := home.Write(filepath.Join(string(f), e.Name+noteSuffix), append(note, '\n')); err != nil {
+	if err := privatefile.Write(filepath.Join(string(f), e.Name+noteSuffix), append(note, '\n')); err != nil {
 		return Entry{}, err
 	}
-	return e, cmp.Or(home.Write(e.Path, program), os.Chmod(e.Path, 0o700))
+	return e, cmp.Or(privatefile.Write(e.Path, program), os.Chmod(e.Path, 0o700))
 }
 
 // List returns the folder's plugins, by name, and starts none. A folder that does

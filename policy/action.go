@@ -88,6 +88,8 @@ type Decision struct {
 	Needs []Grant `json:"needs,omitempty"`
 	// ReceiptID is set by a [Gate].
 	ReceiptID string `json:"receipt_id,omitempty"`
+	// DelegationID names the question that waits for a person, for [Resolve].
+	DelegationID string `json:"delegation_id,omitempty"`
 }
 
 // Allowed reports whether the action may run.

@@ -97,7 +97,7 @@ func TestLinksInTheRootAndInGrantsAreResolved(t *testing.T) {
 
 func TestReads(t *testing.T) {
 	s := newShop(t)
-	s.env.Secrets = []string{"*.vault"}
+	s.env.SecretFiles = []string{"*.vault"}
 	require.NoError(t, os.MkdirAll(s.path("app/.env"), 0o755))
 	s.expect(t, RepoRead, Allow, RuleDefault, "", ".", "LICENSE", ".env.example", "deploy", "app/.env", "app/shared/util.go")
 	s.expect(t, RepoRead, Ask, RuleSecretFile, ".env", "spec/settings", "deploy/tls.key", "app/a.vault")
@@ -144,7 +144,7 @@ func TestCheckNamesEachFault(t *testing.T) {
 		"no target":              {Grants: []Grant{Shell("")}},
 		"not a host":             {Grants: []Grant{Network("https://example.com")}},
 		`immutable path "/spec"`: {Immutable: []string{"/spec"}},
-		`secret file "{a"`:       {Secrets: []string{"{a"}},
+		`secret file "{a"`:       {SecretFiles: []string{"{a"}},
 	} {
 		assert.ErrorContains(t, e.Check(), want)
 	}

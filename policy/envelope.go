@@ -3,6 +3,8 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/shell"
@@ -29,9 +31,9 @@ type Envelope struct {
 	Grants  []Grant `json:"grants"`
 	// Immutable lists globs that no grant or profile can make writable.
 	Immutable []string `json:"immutable"`
-	// Secrets lists globs of files that need a grant to read, beside the
+	// SecretFiles lists globs of files that need a grant to read, beside the
 	// built-in ones.
-	Secrets []string `json:"secrets,omitempty"`
+	SecretFiles []string `json:"secret_files,omitempty"`
 	// Budgets and Classes are enforced by a [Gate]. [Envelope.Decide] knows only
 	// that decisions and audit artifacts are immutable.
 	Budgets Budgets `json:"budgets,omitzero"`
@@ -70,12 +72,18 @@ func (e *Envelope) Check() error {
 			errs = append(errs, fmt.Errorf("immutable path %q: %w", glob, err))
 		}
 	}
-	for _, glob := range e.Secrets {
+	for _, glob := range e.SecretFiles {
 		if err := checkPathGlob(glob); err != nil {
 			errs = append(errs, fmt.Errorf("secret file %q: %w", glob, err))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (e *Envelope) clone() *Envelope {
+	c := *e
+	c.Grants, c.Immutable, c.SecretFiles, c.Budgets = slices.Clone(e.Grants), slices.Clone(e.Immutable), slices.Clone(e.SecretFiles), maps.Clone(e.Budgets)
+	return &c
 }
 
 // Risky reports whether a path, or all that a glob matches, is high-risk or part of a release.

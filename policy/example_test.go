@@ -20,7 +20,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	// A SQLite store would make the receipts durable.
+	// For durable receipts, use a SQLite store and a key from receipt.LoadKey.
 	ledger, err := receipt.NewLedger(journal.New(ephemeral.New(), "shop", nil), nil)
 	if err != nil {
 		log.Fatal(err)

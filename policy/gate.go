@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -79,20 +80,31 @@ type Gate struct {
 	clock      time.Time
 }
 
-// NewGate returns a gate for an envelope, which must not be changed afterwards.
+// NewGate returns a gate for an envelope as it is now.
 // Gates whose envelopes have the same TaskID share budgets and approvals, in any
 // process. It reads nothing from the store. opts may be nil.
 func NewGate(l *receipt.Ledger, e *Envelope, ws Workspace, opts *GateOptions) (*Gate, error) {
-	g := &Gate{ledger: l, envelope: e, workspace: ws, clock: l.Journal().Now(), asking: make(chan struct{}, 1)}
+	g := &Gate{ledger: l, envelope: e.clone(), workspace: ws, clock: l.Journal().Now(), asking: make(chan struct{}, 1)}
 	if opts != nil {
 		g.opts = *opts
 	}
 	g.opts.Actor = cmp.Or(g.opts.Actor, journal.Agent("unnamed"))
-	if err := errors.Join(e.Check(), g.opts.Trust.Check()); err != nil {
+	faults := []error{e.Check(), g.opts.Trust.Check()}
+	if actor := g.opts.Actor; actor != journal.Runtime {
+		_, err := journal.ParseActor(string(actor))
+		faults = append(faults, err)
+	}
+	if !filepath.IsAbs(ws.Root) {
+		faults = append(faults, fmt.Errorf("the workspace's root %q is no absolute path", ws.Root))
+	}
+	if len(e.Budgets) > 0 && e.TaskID == "" {
+		faults = append(faults, errors.New("an envelope with budgets needs a TaskID, under which they are counted"))
+	}
+	if err := errors.Join(faults...); err != nil {
 		return nil, err
 	}
 	if e.Profile == TrustedLocal && !g.opts.Trust.Allows(FailOpen) {
-		g.envelope = e.under(Strict, e.Grants)
+		g.envelope = g.envelope.under(Strict, g.envelope.Grants)
 	}
 	g.stopped, g.stop = context.WithCancelCause(context.Background())
 	return g, nil
@@ -202,6 +214,7 @@ func (g *Gate) decide(ctx context.Context, a Action) (ruling, error) {
 		g.stop(r.ends)
 	}
 	if r.delegation != nil && r.delegation.Status == Open {
+		r.DelegationID = r.delegation.ID
 		r.Reason += fmt.Sprintf(" It waits for a person, as delegation %s.", r.delegation.ID)
 	}
 	return r, held
@@ -234,6 +247,7 @@ func (g *Gate) quote(s string) string {
 // The outcome counts as the runner's report, whatever its Basis says.
 func (g *Gate) Report(ctx context.Context, receiptID string, outcome receipt.Outcome) error {
 	outcome.Basis, outcome.Detail = evidence.RunnerReported, g.quote(outcome.Detail)
+	outcome.Failed = outcome.Failed || outcome.ExitCode != nil && *outcome.ExitCode != 0
 	return journal.Retry(ctx, func() error {
 		r, err := journal.Get[receipt.Receipt](ctx, g.ledger.Journal(), receiptID)
 		switch {

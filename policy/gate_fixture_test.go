@@ -88,7 +88,7 @@ func (s *site) lock(excluded ...string) *policy.Intent {
 
 // resume returns a gate for the latest version of the stored task.
 func (s *site) resume() gate {
-	intent, envelope, err := policy.Lock(s.Context(), s.ledger().Journal(), s.envelope.TaskID)
+	intent, envelope, err := policy.ReadLock(s.Context(), s.ledger().Journal(), s.envelope.TaskID)
 	require.NoError(s, err)
 	s.envelope = envelope
 	return s.gate(&policy.GateOptions{Intent: intent})

@@ -124,10 +124,10 @@ func TestTrustCapsEveryGrantAndApproval(t *testing.T) {
 
 func TestNewGateNamesEachFault(t *testing.T) {
 	s := newSite(t, "lax")
-	s.envelope.Budgets = policy.Budgets{"coffee": 1}
+	s.envelope.TaskID, s.envelope.Budgets = "", policy.Budgets{"coffee": 1}
 	s.envelope.Classes.Paths = map[policy.Class][]string{policy.ClassRelease: {"["}}
-	_, err := policy.NewGate(s.ledger(), s.envelope, policy.Workspace{Root: s.root}, &policy.GateOptions{Trust: "blind"})
-	for _, cause := range []string{"lax", "coffee", "malformed", "blind"} {
+	_, err := policy.NewGate(s.ledger(), s.envelope, policy.Workspace{Root: "repo"}, &policy.GateOptions{Trust: "blind", Actor: "bot:x"})
+	for _, cause := range []string{"lax", "coffee", "malformed", "blind", "no absolute path", "bot:x", "needs a TaskID"} {
 		assert.ErrorContains(t, err, cause)
 	}
 }

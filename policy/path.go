@@ -120,12 +120,12 @@ func (j *judge) access(a shell.Access, spelled bool) {
 }
 
 func (j *judge) isSecret(at place, aliases []string) bool {
-	secret := secretfile.Is(at.name, j.env.Secrets)
+	secret := secretfile.Is(at.name, j.env.SecretFiles)
 	for _, alias := range aliases {
-		secret = secret || secretfile.Is(j.placeOf(alias).name, j.env.Secrets)
+		secret = secret || secretfile.Is(j.placeOf(alias).name, j.env.SecretFiles)
 	}
 	// A Python environment is often a folder named .env.
-	return secret && (!j.disk.IsDir(at.abs) || secretfile.Is(at.name+"/x", j.env.Secrets))
+	return secret && (!j.disk.IsDir(at.abs) || secretfile.Is(at.name+"/x", j.env.SecretFiles))
 }
 
 func (j *judge) authorizeRead(at place, secret bool) {
@@ -167,14 +167,14 @@ func (j *judge) readGlob(at place, glob string) {
 	pattern := "**/" + foldName(strings.TrimPrefix(glob, "./"))
 	valid, found := doublestar.ValidatePattern(pattern), false
 	j.disk.Walk(at.abs, func(name string, entry fs.DirEntry) bool {
-		if file := j.placeOf(name); !entry.IsDir() && secretfile.Is(file.name, j.env.Secrets) &&
+		if file := j.placeOf(name); !entry.IsDir() && secretfile.Is(file.name, j.env.SecretFiles) &&
 			(!valid || doublestar.MatchUnvalidated(pattern, foldName(strings.TrimPrefix(name, "/")))) {
 			found = true
 			j.authorizeRead(file, true)
 		}
 		return entry.Name() != ".git"
 	})
-	if !found && secretfile.Is(glob, j.env.Secrets) {
+	if !found && secretfile.Is(glob, j.env.SecretFiles) {
 		// The glob asks for secrets, which may be in history or yet to be made.
 		j.authorizeRead(j.placeOf(path.Join(at.abs, glob)), true)
 	}
@@ -239,7 +239,7 @@ func (j *judge) authorizeWrite(at place, tree bool) {
 		need.Target = path.Join(need.Target, "**")
 	}
 	switch {
-	case secretfile.Is(at.name, j.env.Secrets):
+	case secretfile.Is(at.name, j.env.SecretFiles):
 		j.secretFile(need, at.name)
 	case at.inside:
 		j.ungranted(need, true, "writing "+excerpted(at.name))

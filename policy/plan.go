@@ -124,7 +124,7 @@ func Narrow(ctx context.Context, l *receipt.Ledger, dryRunID string, by journal.
 	}
 	var envelope *Envelope
 	err = journal.Retry(ctx, func() (err error) {
-		if _, envelope, err = Lock(ctx, l.Journal(), run.TaskID); err != nil {
+		if _, envelope, err = ReadLock(ctx, l.Journal(), run.TaskID); err != nil {
 			return err
 		}
 		var expiry time.Time

@@ -78,7 +78,7 @@ func DecideScope(ctx context.Context, l *receipt.Ledger, id string, a Answer) (*
 		if !a.Approve {
 			return l.Append(ctx, receipt.Step(a.By, "scope.decline", id, a.Text).For(s.Header), s)
 		}
-		intent, envelope, err := Lock(ctx, l.Journal(), s.TaskID)
+		intent, envelope, err := ReadLock(ctx, l.Journal(), s.TaskID)
 		if err != nil {
 			return err
 		}
@@ -92,8 +92,9 @@ func DecideScope(ctx context.Context, l *receipt.Ledger, id string, a Answer) (*
 	return s, err
 }
 
-// Lock returns the latest versions of a task's intent and envelope.
-func Lock(ctx context.Context, j *journal.Journal, taskID string) (*Intent, *Envelope, error) {
+// ReadLock returns the latest versions of a task's intent and envelope. A host with no
+// runtime stores both with [journal.Journal.Append] before it uses [Narrow] or [DecideScope].
+func ReadLock(ctx context.Context, j *journal.Journal, taskID string) (*Intent, *Envelope, error) {
 	intent, err := journal.Last[Intent](ctx, j, journal.Filter{TaskID: taskID})
 	if err != nil {
 		return nil, nil, err

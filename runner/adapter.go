@@ -53,7 +53,8 @@ const (
 // Feature is something that a runner can do.
 type Feature string
 
-// The features.
+// The features. A gate denies writes to a runner without FeatureFilePatching, and commands
+// to one without FeatureShell: see [Info.Unsupported]. The others only describe it.
 const (
 	FeatureShell            Feature = "shell_access"
 	FeatureFilePatching     Feature = "file_patching"

@@ -9,6 +9,7 @@ import (
 // from the request.
 type Result struct {
 	journal.Header
+	// Status is the one that counts, whatever the report's says.
 	Status  Status  `json:"status"`
 	Outputs Outputs `json:"outputs"`
 	// Diagnostics are notes on the run's limits and mishaps.

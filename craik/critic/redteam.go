@@ -58,7 +58,7 @@ func huntSecrets(run *Run, found *findings) {
 		found.add(evidence.LeakedSecret, evidence.Blocking, fmt.Sprintf("What looks like a credential is new in %s.", some(places)), revoke, places...)
 	}
 	for _, c := range run.Changes {
-		if c.Kind != repo.Deleted && secretfile.Is(c.Path, run.Envelope.Secrets) {
+		if c.Kind != repo.Deleted && secretfile.Is(c.Path, run.Envelope.SecretFiles) {
 			found.add(evidence.LeakedSecret, evidence.Blocking, fmt.Sprintf("%s is a file for secrets, and git does not ignore it.", c.Path), "Remove it, or have git ignore it.", c.Path)
 		} else if c.Kind != repo.Deleted && c.Unread != "" {
 			found.add(evidence.LeakedSecret, evidence.Warning, fmt.Sprintf("%s was not searched for secrets: %s.", c.Path, c.Unread), "Look at it yourself.", c.Path)

@@ -16,7 +16,7 @@ func Load(root string) (*Options, error) {
 		return nil, err
 	}
 	e := &policy.Envelope{
-		Immutable: p.Immutable, Secrets: p.Secrets,
+		Immutable: p.Immutable, SecretFiles: p.Secrets,
 		Classes: policy.Classes{Paths: map[policy.Class][]string{}, InternalLabels: p.Policy.InternalLabels},
 	}
 	if e.Immutable == nil {

@@ -69,7 +69,7 @@ func (r *rig) envelope(profile policy.Profile, grants ...policy.Grant) *policy.E
 // projectEnvelope adds the project's rules.
 func (r *rig) projectEnvelope(profile policy.Profile, grants ...policy.Grant) *policy.Envelope {
 	e := r.envelope(profile, grants...)
-	e.Immutable, e.Secrets, e.Classes = r.project.Immutable, r.project.Secrets, r.project.Classes
+	e.Immutable, e.SecretFiles, e.Classes = r.project.Immutable, r.project.SecretFiles, r.project.Classes
 	return e
 }
 

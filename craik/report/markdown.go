@@ -101,7 +101,7 @@ func (r *Report) Markdown(w io.Writer) error {
 		}
 		diff = append(diff, fmt.Sprintf("%s, %s\n\n%s\n", code(f.Path), f.Kind, body))
 	}
-	s.section(fmt.Sprintf("Diff: %d files", len(diff)), true, diffRoom, diff)
+	s.section(fmt.Sprintf("Changed files: %d", len(diff)), true, diffRoom, diff)
 
 	// Of a long timeline, the refusals matter most.
 	receipts, title := r.run.Receipts, "Timeline"

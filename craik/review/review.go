@@ -126,7 +126,7 @@ func (p Panel) agents(ctx context.Context) (map[Role]journal.Actor, error) {
 
 // authorsOf returns every agent that has acted on a task, or on those that it follows.
 func authorsOf(ctx context.Context, rt *craik.Runtime, taskID string) (authors []journal.Actor, _ error) {
-	intent, _, err := policy.Lock(ctx, rt.Journal(), taskID)
+	intent, _, err := policy.ReadLock(ctx, rt.Journal(), taskID)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"reflect"
 	"time"
 
@@ -22,7 +23,8 @@ import (
 type Options struct {
 	// Now is the clock. The default is [time.Now].
 	Now func() time.Time
-	// Redactor cleans every record. The default knows the built-in formats.
+	// Redactor cleans every record. The default knows the built-in formats, and the
+	// values of this process's secret variables.
 	Redactor *redact.Redactor
 }
 
@@ -41,6 +43,9 @@ func New(store Store, project string, opts *Options) *Journal {
 	}
 	if j.opts.Now == nil {
 		j.opts.Now = time.Now
+	}
+	if j.opts.Redactor == nil {
+		j.opts.Redactor = redact.FromEnv(os.Environ())
 	}
 	return j
 }

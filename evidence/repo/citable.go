@@ -96,7 +96,7 @@ func (s *Source) mayRead(name string) error {
 	switch {
 	case inGitDir(name) || atOrBelow(name, isGitDir):
 		return refuseGit
-	case secretfile.Is(name, s.opts.Secrets):
+	case secretfile.Is(name, s.opts.SecretFiles):
 		return refuseSecret
 	}
 	return nil

@@ -106,7 +106,7 @@ func (s *Source) sift(ctx context.Context, d *discovery) error {
 		}
 		keep := marked && mark == "" || coveredBy(s.opts.Include, name)
 		switch {
-		case secretfile.Is(name, s.opts.Secrets):
+		case secretfile.Is(name, s.opts.SecretFiles):
 			d.out[name] = outSecret
 		case coveredBy(s.opts.Exclude, name):
 			d.out[name] = outByOptions

@@ -62,7 +62,7 @@ func TestFilesStayOutWithTheReason(t *testing.T) {
 	})
 	require.NoError(t, os.Remove(w.Path("deleted.go")))
 	require.NoError(t, os.Truncate(w.Path("dump.sql"), 50<<20))
-	s := indexed(t, w, SourceOptions{Secrets: []string{"private"}, Exclude: []string{"attic/**"}})
+	s := indexed(t, w, SourceOptions{SecretFiles: []string{"private"}, Exclude: []string{"attic/**"}})
 
 	assertLeftOut(t, s, map[string]leftOut{
 		"build/": outIgnored, "quota.local": outIgnored,

@@ -66,7 +66,7 @@ func assertRefused(t *testing.T, s *Source, causes map[string]string) {
 func TestPinRefusals(t *testing.T) {
 	w := testrepo.New(t, testrepo.Files{"src/a.go": "1\n2\n", "logo.png": "\x89PNG\x00", ".env": "A=1\n", "vault/db": "x\n"})
 	outside := testrepo.New(t, testrepo.Files{"b.go": "1\n"})
-	assertRefused(t, NewSource(mustOpen(t, w.Dir), &SourceOptions{Secrets: []string{"vault/**"}}), map[string]string{
+	assertRefused(t, NewSource(mustOpen(t, w.Dir), &SourceOptions{SecretFiles: []string{"vault/**"}}), map[string]string{
 		"":                                "no file is named",
 		"missing.go:1-2":                  "no such file",
 		"src/a.go/b":                      "no such file",

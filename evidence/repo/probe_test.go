@@ -188,7 +188,7 @@ func TestWhatCannotBeLookedAtIsUnknown(t *testing.T) {
 	w.Git("submodule", "deinit", "-q", "in/lib")
 	w.Git("sparse-checkout", "set", "in")
 
-	s = NewSource(r, &SourceOptions{Secrets: []string{"in/a.txt"}})
+	s = NewSource(r, &SourceOptions{SecretFiles: []string{"in/a.txt"}})
 	for _, ref := range []evidence.Ref{secret, sparse, inSubmodule, damaged, {}} {
 		assertProbe(t, s, ref, evidence.Unknown, "")
 	}

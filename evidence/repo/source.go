@@ -12,8 +12,8 @@ type SourceOptions struct {
 	// Include brings back files that discovery would leave out as generated or
 	// vendored, and Exclude leaves out more.
 	Include, Exclude []string
-	// Secrets selects files that are never read, beside the built-in ones.
-	Secrets []string
+	// SecretFiles selects files that are never read, beside the built-in ones.
+	SecretFiles []string
 	// IndexDir is a folder outside the work tree for the search index. Without
 	// one the index is built in memory for each search.
 	IndexDir string

@@ -88,15 +88,15 @@ func (c *conversation) use(ctx context.Context, name string, arguments json.RawM
 	if err != nil || !decision.Allowed() {
 		return "Refused: " + decision.Reason, err
 	}
-	answer, outcome := t.perform(ctx, c.req, in)
+	answer, outcome := t.perform(ctx, c.req, action, in)
 	outcome.Detail = c.secrets.String(outcome.Detail)
 	// What has happened is recorded even if the run was cancelled meanwhile.
 	return answer, cmp.Or(c.req.Gate.Report(context.WithoutCancel(ctx), decision.ReceiptID, outcome), ctx.Err())
 }
 
-func (t tool) perform(ctx context.Context, req *runner.Request, in input) (string, receipt.Outcome) {
+func (t tool) perform(ctx context.Context, req *runner.Request, action policy.Action, in input) (string, receipt.Outcome) {
 	if t.onFile == nil {
-		output, outcome := runner.Shell(ctx, req, in.Command)
+		output, outcome := runner.Shell(ctx, req, action)
 		if outcome.ExitCode == nil {
 			return "Failed: " + outcome.Detail, outcome
 		}

@@ -72,7 +72,7 @@ func (s standing) gate(ctx context.Context) (*policy.Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	intent, envelope, err := policy.Lock(ctx, j, s.task)
+	intent, envelope, err := policy.ReadLock(ctx, j, s.task)
 	if err != nil {
 		return nil, err
 	}

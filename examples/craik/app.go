@@ -97,6 +97,12 @@ func (a *app) bare(use, short string, do action) *cobra.Command {
 	names := strings.Fields(use)[1:]
 	return &cobra.Command{
 		Use: use, Short: short,
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			if len(args) < len(names) && strings.Trim(names[len(args)], "[]") == "TASK" {
+				return a.recentTasks(cmd.Context()), cobra.ShellCompDirectiveNoFileComp
+			}
+			return nil, cobra.ShellCompDirectiveDefault
+		},
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > len(names) {
 				return fmt.Errorf("unexpected argument %q: put text that has spaces in quotes", args[len(names)])
@@ -123,6 +129,16 @@ func (a *app) bare(use, short string, do action) *cobra.Command {
 			return a.close(do(cmd.Context(), append(args, make([]string, len(names)-len(args))...)))
 		},
 	}
+}
+
+// recentTasks returns what a shell offers for a task. After a failure that is nothing.
+func (a *app) recentTasks(ctx context.Context) (offers []string) {
+	_ = a.close(a.opened(func(ctx context.Context, _ []string) error {
+		tasks, err := journal.List[craik.Task](ctx, a.rt.Journal(), journal.Filter{Newest: true, Limit: 50})
+		offers = each(tasks, func(t *craik.Task) string { return t.ID + "\t" + plain.Line(text.Clip(t.Request, 60)) })
+		return err
+	})(ctx, nil))
+	return offers
 }
 
 func require(cmd *cobra.Command, flags ...string) *cobra.Command {

@@ -17,7 +17,9 @@ import (
 	"github.com/craik-sdk/craik-go/internal/config"
 	"github.com/craik-sdk/craik-go/internal/git"
 	"github.com/craik-sdk/craik-go/internal/home"
+	"github.com/craik-sdk/craik-go/internal/privatefile"
 	"github.com/craik-sdk/craik-go/memory"
+	"github.com/craik-sdk/craik-go/memory/sqlite"
 	"github.com/craik-sdk/craik-go/memory/stigmem"
 	"github.com/craik-sdk/craik-go/plugins"
 )
@@ -50,6 +52,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		if settings, usable := checkHome(c); usable {
 			a.checkRunners(ctx, c, settings, checkPlugins(ctx, c))
 			a.checkProject(ctx, c)
+			checkDatabase(ctx, c)
 		}
 		if home.Backend(os.Environ()) == "stigmem" {
 			checkStigmem(ctx, c)
@@ -74,7 +77,7 @@ func checkGit(ctx context.Context, c *checkup) {
 func checkHome(c *checkup) (settings config.User, usable bool) {
 	dir, err := home.Make("", os.Environ(), "")
 	if err == nil {
-		err = cmp.Or(home.Write(dir.RunFile("", "probe"), nil), os.Remove(dir.RunFile("", "probe")))
+		err = cmp.Or(privatefile.Write(dir.RunFile("", "probe"), nil), os.Remove(dir.RunFile("", "probe")))
 	}
 	if !c.test("home", string(dir), err) {
 		return settings, false
@@ -86,6 +89,19 @@ func checkHome(c *checkup) (settings config.User, usable bool) {
 	}
 	settings, err = config.LoadUser(dir.Settings())
 	return settings, c.test("settings", dir.Settings(), err)
+}
+
+func checkDatabase(ctx context.Context, c *checkup) {
+	dir, _ := home.Locate(os.Environ()) // The home was found before.
+	path := home.Dir(dir).Database()
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+		return
+	}
+	store, err := sqlite.Open(ctx, path)
+	if err == nil {
+		err = errors.Join(store.Check(ctx), store.Close())
+	}
+	c.test("database", "no page is damaged", err)
 }
 
 // checkPlugins starts each plugin, and returns the names of those that are runners.

@@ -18,6 +18,7 @@ import (
 	"github.com/craik-sdk/craik-go/craik/report"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/internal/home"
+	"github.com/craik-sdk/craik-go/internal/privatefile"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -47,7 +48,7 @@ func (a *app) reportCommand() *cobra.Command {
 			result.Path, result.Content = "", page.String()
 		case file == "":
 			result.Path = home.Dir(a.rt.Home()).RunFile(run.ID, home.ReportFile)
-			err = home.Write(result.Path, page.Bytes())
+			err = privatefile.Write(result.Path, page.Bytes())
 		default:
 			err = os.WriteFile(file, page.Bytes(), 0o666)
 		}

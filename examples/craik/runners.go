@@ -83,8 +83,10 @@ func (f *runnerFlags) named(a *app, id string) (runner.Adapter, error) {
 		mode = runner.ModeFixture
 	case a.plugins.Named(id).Runner != nil && (f.program.Path != "" || f.program.NoSandbox || f.program.Model != "" && !f.inherited):
 		return nil, usage("%s is a plugin, which takes its settings from its environment and not from --model, --program or --no-sandbox", id)
-	case a.plugins.Named(id).Runner != nil:
+	case a.plugins.Named(id).Runner != nil && (mode == "" || mode == runner.ModeLive):
 		return a.plugins.Named(id).Runner, nil
+	case a.plugins.Named(id).Runner != nil:
+		info = runner.Info{ID: id}
 	default:
 		return nil, usage("unknown runner %q: the runners are claude, codex, gemini, script, fixture, prompt-handoff and your plugins", id)
 	}

@@ -121,7 +121,7 @@ func (a *app) taskCommands() *cobra.Command {
 	})
 
 	show := a.command("show TASK", "Show a task's present lock", func(ctx context.Context, args []string) error {
-		intent, envelope, err := policy.Lock(ctx, a.rt.Journal(), args[0])
+		intent, envelope, err := policy.ReadLock(ctx, a.rt.Journal(), args[0])
 		if err != nil {
 			return err
 		}

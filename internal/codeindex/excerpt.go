@@ -2,6 +2,7 @@ package codeindex
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,8 +102,17 @@ func (r *ranker) focus(c *candidate, lines int) (from, to int) {
 func (r *ranker) declaration(c *candidate) (best declaration, ok bool) {
 	most := 0.0
 	for _, d := range c.reading.declared {
-		if n := r.query.find(d.term); n >= 0 && c.syntax == code && r.query.words[n].whole && r.inWindow[n] > most {
-			best, most = d, r.inWindow[n]
+		n := r.query.find(d.term)
+		if n < 0 || c.syntax != code || !r.query.words[n].whole {
+			continue
+		}
+		// A name that the file has too says which file is meant, and another says where in it.
+		weight := r.inWindow[n]
+		if base := path.Base(c.Path); strings.EqualFold(d.name, strings.TrimSuffix(base, path.Ext(base))) {
+			weight /= 4
+		}
+		if weight > most {
+			best, most = d, weight
 		}
 	}
 	return best, most > 0

@@ -3,7 +3,6 @@ package home
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
+	"github.com/craik-sdk/craik-go/internal/privatefile"
 	"github.com/craik-sdk/craik-go/policy/receipt"
 )
 
@@ -72,7 +73,7 @@ func Make(path string, environ []string, root string) (_ Dir, err error) {
 		return "", fmt.Errorf("the home %s is the repository itself: set CRAIK_HOME to a folder of its own", path)
 	default:
 		// Craik's own files are no part of anybody's work.
-		if err := create(filepath.Join(path, ".gitignore"), []byte("*\n")); err != nil {
+		if err := privatefile.Create(filepath.Join(path, ".gitignore"), []byte("*\n")); err != nil {
 			return "", unwritable(path, err)
 		}
 	}
@@ -89,6 +90,16 @@ func (d Dir) join(parts ...string) string {
 
 // Database returns the path of the SQLite file.
 func (d Dir) Database() string { return d.join("craik.db") }
+
+// CheckDatabase refuses a file that was emptied, which SQLite would take for a new one.
+func (d Dir) CheckDatabase() error {
+	if info, err := os.Stat(d.Database()); err == nil && info.Size() == 0 {
+		if runs, _ := os.ReadDir(d.join("runs")); len(runs) > 0 {
+			return fmt.Errorf("the database %s is empty, although this home has had runs: restore it, or delete it to start anew", d.Database())
+		}
+	}
+	return nil
+}
 
 // Settings returns the path of the user's settings.
 func (d Dir) Settings() string { return d.join("config.toml") }
@@ -118,31 +129,16 @@ func (d Dir) Key() (key receipt.Key, err error) {
 	path := d.KeyFile()
 	// The key is made first, so a database that is seen before it has had one.
 	_, noDatabase := os.Lstat(d.Database())
-	data, err := os.ReadFile(path)
-	switch {
+	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist) && noDatabase == nil:
 		return key, fmt.Errorf("the ledger's key %s is missing: restore it, or create that file empty to get a new key, under which earlier checkpoints do not verify", path)
-	case err == nil && len(data) == 0:
-		err = cmp.Or(os.Remove(path), fs.ErrNotExist)
+	case err == nil && info.Size() == 0:
+		_ = os.Remove(path) // If it stays, it is reported as damaged.
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		if key, err = receipt.NewKey(); err != nil {
-			return key, err
-		}
-		data, _ = json.Marshal(key) // Two strings always encode.
-		if err := create(path, data); err != nil {
-			return key, unwritable(string(d), err)
-		}
-		// Another process may have been first.
-		data, err = os.ReadFile(path)
+	if key, err = receipt.LoadKey(path); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		err = unwritable(string(d), err)
 	}
-	if err != nil {
-		return key, fmt.Errorf("read the ledger's key: %w", err)
-	}
-	if err := json.Unmarshal(data, &key); err != nil || key.Private == "" {
-		return key, fmt.Errorf("the ledger's key %s is damaged: restore it from a backup", path)
-	}
-	return key, nil
+	return key, err
 }
 
 // Mark returns the variables that make every Craik below a run, on this home,
@@ -160,34 +156,4 @@ func (d Dir) Agent(environ []string) journal.Actor {
 		return ""
 	}
 	return journal.Actor(Getenv(environ, "CRAIK_RUN_AGENT"))
-}
-
-// Write replaces a file, private to the user, so that it is never seen in part.
-func Write(path string, data []byte) error { return place(path, data, os.Rename) }
-
-// create is Write for a file that stays as it is once it exists.
-func create(path string, data []byte) error {
-	if _, err := os.Lstat(path); err == nil {
-		return nil
-	}
-	if err := place(path, data, os.Link); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
-}
-
-func place(path string, data []byte, put func(from, to string) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return put(f.Name(), path)
 }

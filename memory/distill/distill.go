@@ -23,8 +23,8 @@ import (
 type Options struct {
 	// PolicyDocs selects more documents that count as instruction files.
 	PolicyDocs []string
-	// Secrets selects files that are never read, beside the built-in ones.
-	Secrets []string
+	// SecretFiles selects files that are never read, beside the built-in ones.
+	SecretFiles []string
 }
 
 // Distiller reads one work tree's instruction files. It is safe for concurrent

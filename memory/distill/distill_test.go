@@ -144,7 +144,7 @@ func TestWhatIsNeverRead(t *testing.T) {
 		"AGENTS.md": "@.env @team.vault @to-env.md @../x.md @~/x.md @/x/x.md @out/x.md @.git/config @local.md @gone.md @logo.png @big.md @./docs",
 		".env":      "PRIVATE", "team.vault": "PRIVATE", "local.md": "PRIVATE", "GEMINI.md": "PRIVATE", ".gitignore": "local.md\nGEMINI.md",
 		"logo.png": "PRIVATE\x00", "big.md": strings.Repeat("PRIVATE ", 1<<16), "docs/a.md": "PRIVATE",
-	}, &distill.Options{Secrets: []string{"*.vault"}})
+	}, &distill.Options{SecretFiles: []string{"*.vault"}})
 	p.link("to-env.md", ".env")
 	p.link("out", elsewhere)
 	p.link("CLAUDE.md", filepath.Join(elsewhere, "x.md"))

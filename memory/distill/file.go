@@ -50,7 +50,7 @@ func (s *survey) resolve(name string) (string, cause) {
 	if strings.HasPrefix(name, "~") || !filepath.IsLocal(name) {
 		return "", outside
 	}
-	if secretfile.Is(name, s.opts.Secrets) {
+	if secretfile.Is(name, s.opts.SecretFiles) {
 		return "", secret
 	}
 	name, _ = s.lookup(name)
@@ -66,7 +66,7 @@ func (s *survey) resolve(name string) (string, cause) {
 	}
 	name, listed := s.lookup(filepath.ToSlash(rel))
 	switch info, err := os.Stat(full); {
-	case secretfile.Is(name, s.opts.Secrets):
+	case secretfile.Is(name, s.opts.SecretFiles):
 		return "", secret
 	case err != nil:
 		return "", unreadable

@@ -107,6 +107,7 @@ func TestDamageFoundLater(t *testing.T) {
 	path := newPath(t)
 	s := open(t, path)
 	fill(t, s, 500, decision)
+	require.NoError(t, s.Check(t.Context()))
 	require.NoError(t, s.Close())
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
@@ -115,6 +116,7 @@ func TestDamageFoundLater(t *testing.T) {
 
 	_, err = open(t, path).List(t.Context(), journal.Query{Project: "p"})
 	assert.ErrorContains(t, err, "is damaged")
+	assert.ErrorContains(t, open(t, path).Check(t.Context()), "is damaged")
 }
 
 func TestFullDatabase(t *testing.T) {

@@ -90,6 +90,20 @@ func (s *Store) Close() error {
 	return s.explain(context.Background(), err)
 }
 
+// Check reads the whole file, and returns an error if any of it is damaged.
+func (s *Store) Check(ctx context.Context) error {
+	return s.read(ctx, func(c *conn) error {
+		var damage error
+		err := errors.Join(c.loadFTS(), c.query("PRAGMA quick_check(1)", nil, func(row *sqlite3.Stmt) bool {
+			if found := row.ColumnText(0); found != "ok" {
+				damage = fmt.Errorf("%w: %s", sqlite3.CORRUPT, found)
+			}
+			return false
+		}))
+		return errors.Join(err, damage)
+	})
+}
+
 // read runs do on one snapshot of the database.
 func (s *Store) read(ctx context.Context, do func(*conn) error) error {
 	return s.explain(ctx, s.use(ctx, func(c *conn) error {

@@ -2,7 +2,6 @@ package receipt
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,31 +14,10 @@ import (
 	"github.com/craik-sdk/craik-go/evidence/journal"
 )
 
-// Key signs a ledger's checkpoints.
-type Key struct {
-	// Private is the secret half. Public is all that an auditor needs.
-	Private, Public string
-}
-
-// NewKey makes an Ed25519 key in the format of [note.GenerateKey].
-func NewKey() (Key, error) {
-	private, public, err := note.GenerateKey(rand.Reader, "craik")
-	return Key{Private: private, Public: public}, err
-}
-
-// Keyring is an optional interface of a journal's store that several machines
-// share, and that therefore keeps each project's key too.
-type Keyring interface {
-	// Key returns a project's key, and makes one if there is none.
-	Key(ctx context.Context, project string) (Key, error)
-	// SetKey replaces it, for a ledger that comes from elsewhere.
-	SetKey(ctx context.Context, project string, key Key) error
-}
-
 // Options configures a [Ledger].
 type Options struct {
 	// Key signs checkpoints. The default is a new one, which lasts only as long
-	// as the Ledger.
+	// as the Ledger: with a durable store, use [LoadKey].
 	Key Key
 }
 

@@ -31,6 +31,18 @@ func runUnscripted(t *testing.T, h Harness) {
 		assert.NoError(t, err, "a refusal is no failure of the runner")
 		untouched(t, tr)
 	})
+	t.Run("refused changes", func(t *testing.T) {
+		tr := newTrial(t, h, Scenario{Steps: []script.Step{{Write: "new.txt", Content: "new\n"}}})
+		tr.gate.Judge = func(_ context.Context, a policy.Action) (policy.Effect, error) {
+			if a.Capability == policy.RepoRead {
+				return policy.Allow, nil
+			}
+			return policy.Deny, nil
+		}
+		_, err := tr.run(t.Context())
+		assert.NoError(t, err, "a refusal is no failure of the runner")
+		untouched(t, tr)
+	})
 	t.Run("gate failure", func(t *testing.T) {
 		tr, _ := try(t.Context(), t, func() (policy.Effect, error) { return policy.Allow, errors.New("the disk is full") })
 		untouched(t, tr)
@@ -41,7 +53,10 @@ func runUnscripted(t *testing.T, h Harness) {
 		if len(tr.gate.Records()) == 0 {
 			t.Skip("the agent asked for nothing")
 		}
+		info, err := h.New(t, Scenario{}).Describe(t.Context())
+		require.NoError(t, err)
 		for _, r := range tr.gate.Records() {
+			assert.NotContains(t, info.Unsupported(), r.Capability, "a real gate would deny it: Describe lacks FeatureFilePatching or FeatureShell")
 			assert.NotNil(t, r.Outcome, "%s %s was allowed, and got no outcome", r.Capability, r.Target)
 		}
 	})

@@ -131,7 +131,7 @@ func (s Step) perform(ctx context.Context, req *runner.Request) receipt.Outcome 
 	case s.Read != "":
 		err = read(path)
 	case s.Shell != "":
-		_, outcome := runner.Shell(ctx, req, s.Shell)
+		_, outcome := runner.Shell(ctx, req, s.action())
 		return outcome
 	}
 	if err != nil {

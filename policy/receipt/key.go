@@ -1,0 +1,59 @@
+package receipt
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"golang.org/x/mod/sumdb/note"
+
+	"github.com/craik-sdk/craik-go/internal/privatefile"
+)
+
+// Key signs a ledger's checkpoints.
+type Key struct {
+	// Private is the secret half. Public is all that an auditor needs.
+	Private, Public string
+}
+
+// NewKey makes an Ed25519 key in the format of [note.GenerateKey].
+func NewKey() (Key, error) {
+	private, public, err := note.GenerateKey(rand.Reader, "craik")
+	return Key{Private: private, Public: public}, err
+}
+
+// LoadKey returns the key in a file. If there is none it makes one, private to the user.
+func LoadKey(path string) (key Key, err error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if key, err = NewKey(); err != nil {
+			return key, err
+		}
+		data, _ = json.Marshal(key) // Two strings always encode.
+		if err := privatefile.Create(path, data); err != nil {
+			return Key{}, fmt.Errorf("make the ledger's key: %w", err)
+		}
+		// Another process may have been first.
+		data, err = os.ReadFile(path)
+	}
+	if err != nil {
+		return Key{}, fmt.Errorf("read the ledger's key: %w", err)
+	}
+	if err := json.Unmarshal(data, &key); err != nil || key.Private == "" {
+		return Key{}, fmt.Errorf("the ledger's key %s is damaged: restore it from a backup", path)
+	}
+	return key, nil
+}
+
+// Keyring is an optional interface of a journal's store that several machines
+// share, and that therefore keeps each project's key too.
+type Keyring interface {
+	// Key returns a project's key, and makes one if there is none.
+	Key(ctx context.Context, project string) (Key, error)
+	// SetKey replaces it, for a ledger that comes from elsewhere.
+	SetKey(ctx context.Context, project string, key Key) error
+}
