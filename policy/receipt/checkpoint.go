@@ -24,8 +24,8 @@ import (
 type Checkpoint string
 
 // ParseCheckpoint reads a saved checkpoint: the note itself, Markdown that ends with
-// it in a code block, or a JSON object
-// that has it as "checkpoint", such as a handoff, or has such a "handoff".
+// it in a code block, or a JSON object that has it as "checkpoint", such
+// as a handoff, or has such a "handoff".
 func ParseCheckpoint(data []byte) (Checkpoint, error) {
 	saved := strings.TrimSpace(text.Decode(data))
 	if strings.HasPrefix(saved, "{") {
@@ -44,7 +44,11 @@ func ParseCheckpoint(data []byte) (Checkpoint, error) {
 	if !strings.HasPrefix(saved, originPrefix) {
 		return "", fmt.Errorf("not a checkpoint: it does not start with %q", originPrefix)
 	}
-	return Checkpoint(strings.Join(text.Lines(saved), "\n") + "\n"), nil
+	lines := text.Lines(saved)
+	for i := range lines {
+		lines[i] = strings.TrimSpace(lines[i])
+	}
+	return Checkpoint(strings.Join(lines, "\n") + "\n"), nil
 }
 
 const originPrefix = "craik/"

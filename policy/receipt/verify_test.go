@@ -138,6 +138,7 @@ func TestACheckpointIsReadAsPeopleSaveIt(t *testing.T) {
 	require.NoError(t, err)
 	for _, saved := range []string{
 		string(kept), strings.TrimSpace(string(kept)), "\ufeff" + strings.ReplaceAll(string(kept), "\n", "\r\n") + "\r\n",
+		strings.ReplaceAll(string(kept), "\n", "  \n"),
 		`{"id": "h", "checkpoint": ` + string(quoted) + "}", `{"handoff": {"checkpoint": ` + string(quoted) + "}}",
 	} {
 		got, err := receipt.ParseCheckpoint([]byte(saved))
