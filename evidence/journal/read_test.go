@@ -124,3 +124,8 @@ func TestRetryStops(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	assert.ErrorIs(t, journal.Retry(ctx, func() error { cancel(); return journal.ErrConflict }), context.Canceled)
 }
+
+func TestTheEnvironmentsSecretsAreRedactedByDefault(t *testing.T) {
+	t.Setenv("DEPLOY_TOKEN", "k7Qm2ZxP9vLr4TnB8wYc")
+	assert.NotContains(t, journal.New(ephemeral.New(), "p", nil).Redact("deploy k7Qm2ZxP9vLr4TnB8wYc"), "k7Qm")
+}

@@ -103,7 +103,11 @@ func (r *ranker) declaration(c *candidate) (best declaration, ok bool) {
 	most := 0.0
 	for _, d := range c.reading.declared {
 		n := r.query.find(d.term)
-		if n < 0 || c.syntax != code || !r.query.words[n].whole {
+		if n < 0 || c.syntax != code {
+			continue
+		}
+		// A capital that opens no task marks a name too.
+		if w := r.query.words[n]; !w.whole && (w.written != d.name || w.lead == 1 || strings.ToLower(d.name) == d.name) {
 			continue
 		}
 		// A name that the file has too says which file is meant, and another says where in it.
