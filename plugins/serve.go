@@ -32,7 +32,10 @@ func Serve(set Set) {
 		os.Exit(1)
 	}
 	s := &server{set: set, calls: map[chan struct{}]context.Context{}}
-	s.life, s.end = signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	// The signals stay caught after the input has closed: a host's death brings both, in either order.
+	signalled, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	s.life, s.end = context.WithCancel(signalled)
 	// A line of log after the host has gone must not end the plugin before its children.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go s.watchHost()

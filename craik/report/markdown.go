@@ -101,7 +101,7 @@ func (r *Report) Markdown(w io.Writer) error {
 		}
 		diff = append(diff, fmt.Sprintf("%s, %s\n\n%s\n", code(f.Path), f.Kind, body))
 	}
-	s.section(fmt.Sprintf("Changed files: %d", len(diff)), true, diffRoom, diff)
+	s.section(fmt.Sprintf("Diff (files: %d)", len(diff)), true, diffRoom, diff)
 
 	// Of a long timeline, the refusals matter most.
 	receipts, title := r.run.Receipts, "Timeline"
@@ -111,7 +111,7 @@ func (r *Report) Markdown(w io.Writer) error {
 	for _, rec := range receipts {
 		timeline = append(timeline, fmt.Sprintf("- %s %s %s %s\n", rec.Effect, prose(rec.Action), code(rec.Target), prose(outcome(rec))))
 	}
-	s.section(fmt.Sprintf("%s: %d actions allowed, %d refused", title, h.Receipts.Allowed, h.Receipts.Refused), true, sectionRoom, append(timeline, "\n"))
+	s.section(fmt.Sprintf("%s (the agent's actions: %d allowed, %d refused)", title, h.Receipts.Allowed, h.Receipts.Refused), true, sectionRoom, append(timeline, "\n"))
 	for _, b := range h.Budgets {
 		budgets = append(budgets, "- "+prose(b.String())+"\n")
 	}

@@ -25,7 +25,7 @@ func surface(cmd *cobra.Command) []string {
 }
 
 func TestNoReleasedCommandOrFlagIsLost(t *testing.T) {
-	const list = "testdata/commands.txt"
+	const list = "testdata/commands.list"
 	saved, err := os.ReadFile(list)
 	must.NoError(t, err)
 	now := surface(new(app).root())
