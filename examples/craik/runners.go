@@ -74,6 +74,7 @@ func (f *runnerFlags) adapter(ctx context.Context, a *app, t craik.Task) (runner
 func (f *runnerFlags) named(a *app, id string) (runner.Adapter, error) {
 	mode := runner.Mode(strings.ReplaceAll(f.mode, "-", "_"))
 	var info runner.Info
+	plugin := a.plugins.Named(id).Runner
 	switch i := slices.IndexFunc(programs(), func(p runner.Info) bool { return p.ID == id }); {
 	case i >= 0:
 		info = programs()[i]
@@ -81,14 +82,14 @@ func (f *runnerFlags) named(a *app, id string) (runner.Adapter, error) {
 		mode = runner.ModePromptHandoff
 	case id == "fixture":
 		mode = runner.ModeFixture
-	case a.plugins.Named(id).Runner != nil && (f.program.Path != "" || f.program.NoSandbox || f.program.Model != "" && !f.inherited):
-		return nil, usage("%s is a plugin, which takes its settings from its environment and not from --model, --program or --no-sandbox", id)
-	case a.plugins.Named(id).Runner != nil && (mode == "" || mode == runner.ModeLive):
-		return a.plugins.Named(id).Runner, nil
-	case a.plugins.Named(id).Runner != nil:
-		info = runner.Info{ID: id}
-	default:
+	case plugin == nil:
 		return nil, usage("unknown runner %q: the runners are claude, codex, gemini, script, fixture, prompt-handoff and your plugins", id)
+	case f.program.Path != "" || f.program.NoSandbox || f.program.Model != "" && !f.inherited:
+		return nil, usage("%s is a plugin, which takes its settings from its environment and not from --model, --program or --no-sandbox", id)
+	case mode == "" || mode == runner.ModeLive:
+		return plugin, nil
+	default:
+		info = runner.Info{ID: id}
 	}
 	switch {
 	case mode == runner.ModePromptHandoff:
