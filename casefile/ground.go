@@ -8,6 +8,7 @@ import (
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/internal/lists"
 	"github.com/craik-sdk/craik-go/internal/memo"
+	"github.com/craik-sdk/craik-go/internal/testcode"
 )
 
 // Ground is a class of reason for which an item is in a case file.
@@ -44,8 +45,6 @@ func (i Item) wantedBeyondRank() bool {
 
 func (i Item) isDispute() bool { return strings.HasPrefix(i.Locator, "knowledge:contradiction_") }
 
-var testPath = memo.Pattern(`(^|/)(tests?|__tests__|spec)/|(^|/)test_[^/]*$|([_.](test|spec)|[a-z]Tests?)\.\w+$`)
-
 // taskTypes says, by the words of a request, which kind of file it cannot do
 // without. The best ranked one of that kind is called for.
 var taskTypes = []struct {
@@ -55,7 +54,7 @@ var taskTypes = []struct {
 }{
 	{
 		memo.Pattern(`(?i)\b(fix(es)?|bugs?|regressions?|flaky|crash(es)?|tests?)\b`),
-		func(i Item) bool { return i.Kind == evidence.KindFile && testPath().MatchString(i.Path) },
+		func(i Item) bool { return i.Kind == evidence.KindFile && testcode.AmongTests(i.Path) },
 		"a fix needs the nearest test",
 	},
 	{

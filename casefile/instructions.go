@@ -9,6 +9,7 @@ import (
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/internal/globlist"
 	"github.com/craik-sdk/craik-go/internal/lists"
+	"github.com/craik-sdk/craik-go/internal/words"
 	"github.com/craik-sdk/craik-go/policy"
 )
 
@@ -39,12 +40,7 @@ func (c *CaseFile) scopeInstructions() {
 			touched = append(touched, item.Path)
 		}
 	}
-	for word := range strings.FieldsSeq(searchText(c.Intent)) {
-		word, _, _ = strings.Cut(strings.TrimLeft(word, "\"'`(["), ":")
-		if word = strings.TrimRight(strings.TrimPrefix(word, "./"), "\"'`)],;!?."); strings.ContainsAny(word, "/.") {
-			touched = append(touched, strings.TrimSuffix(word, "/"))
-		}
-	}
+	touched = append(touched, words.Paths(searchText(c.Intent), -1)...)
 	for _, g := range c.Envelope.Grants {
 		if g.Capability == policy.RepoWrite {
 			touched = append(touched, g.Target)

@@ -3,13 +3,10 @@ package memory
 import (
 	"cmp"
 	"context"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/internal/lists"
-	"github.com/craik-sdk/craik-go/internal/memo"
 	"github.com/craik-sdk/craik-go/internal/words"
 )
 
@@ -30,7 +27,7 @@ const (
 // entity. A fact is also chosen if it has every word of the request but the everyday ones, if those
 // that it has are half of the request, or if the request has its whole entity.
 func (m *Memory) Relevant(ctx context.Context, request string, atHand []string, opts *SearchOptions) ([]Recall, error) {
-	s := &subject{Topic: words.NewTopic(request), paths: lists.Union(atHand, namedPaths(request))}
+	s := &subject{Topic: words.NewTopic(request), paths: lists.Union(atHand, words.Paths(request, mostNamed))}
 	return m.search(ctx, request, s, opts)
 }
 
@@ -38,12 +35,6 @@ func (m *Memory) Relevant(ctx context.Context, request string, atHand []string, 
 type subject struct {
 	words.Topic
 	paths []string
-}
-
-var pathLike = memo.Pattern(`[\pL\pN_.@+/-]*[./][\pL\pN_.@+/-]*[\pL\pN_]`)
-
-func namedPaths(request string) []string {
-	return lists.Map(pathLike().FindAllString(request, mostNamed), func(p string) string { return path.Clean(strings.TrimPrefix(p, "@")) })
 }
 
 // citedFile returns the place among some paths of the first that is cited, or -1.

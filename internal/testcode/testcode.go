@@ -44,6 +44,12 @@ func IsFile(name string) bool {
 	return testFile().MatchString(name) && !strings.Contains("/"+name, "/testdata/") && !strings.Contains(name, "/fixtures/")
 }
 
+var testPlace = memo.Pattern(`(^|/)(tests?|__tests__|spec)/|(^|/)test_[^/]*$|([_.](test|spec)|[a-z]Tests?)\.\w+$`)
+
+// AmongTests reports whether a path is named or placed as tests are. Unlike [IsFile], it holds in
+// any language, and for the helpers and data in a folder of tests.
+func AmongTests(name string) bool { return testPlace().MatchString(name) }
+
 // code returns the lines of a file that are no comments.
 func code(source string) (lines []string) {
 	for _, line := range text.Lines(block().ReplaceAllString(source, "")) {

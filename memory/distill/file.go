@@ -119,7 +119,7 @@ func (s *survey) load(name string, m mention) (*file, cause) {
 		s.skips = append(s.skips, skip{path: name, cause: tooIndented})
 	case m.rules != nil:
 		// The front matter instructs nobody.
-		_, size := ruleHead(f.lines)
+		_, size := frontMatter(f.lines)
 		f.outline = parse(append(make([]string, size), f.lines[size:]...))
 	default:
 		f.outline = parse(f.lines)

@@ -76,7 +76,10 @@ func (p piece) is(kinds ...ast.NodeKind) bool {
 
 func parse(lines []string) outline {
 	// Markdown would take front matter for a rule and a heading.
-	front := frontMatter(lines)
+	front := 0
+	if opensWithKey(lines) {
+		_, front = frontMatter(lines)
+	}
 	source := []byte(strings.Repeat("\n", front) + strings.Join(lines[front:], "\n") + "\n")
 	starts := []int{0}
 	for i, c := range source {
@@ -126,20 +129,6 @@ func parse(lines []string) outline {
 		pieces[i].last, last = last, p.first-1
 	}
 	return outline{sections: divide(join(pieces, lines), lines, source), references: words.found}
-}
-
-var frontMatterKey = memo.Pattern(`^[\w-]+:(\s|$)`)
-
-// frontMatter returns the number of lines in a leading YAML block.
-func frontMatter(lines []string) int {
-	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
-	if len(lines) < 3 || !isFence(lines[0]) || !frontMatterKey().MatchString(lines[1]) {
-		return 0
-	}
-	if end := slices.IndexFunc(lines[1:], isFence); end >= 0 {
-		return end + 2
-	}
-	return 0
 }
 
 // join keeps a code block with the text before it, and a table or quotation

@@ -125,7 +125,7 @@ func FuzzARulesFrontMatter(f *testing.F) {
 	f.Add("\n---\nA title\n---\n")
 	f.Fuzz(func(t *testing.T, head string) {
 		lines := strings.Split(head+"\nThe last word", "\n")
-		_, size := ruleHead(lines)
+		_, size := frontMatter(lines)
 		require.Less(t, size, len(lines), "the rule's text is no front matter")
 		r, _ := ruleFolders[1].reachOf("a.mdc", lines)
 		globlist.Match(r.globs, "a/b.go")

@@ -9,7 +9,6 @@ import (
 
 	"github.com/craik-sdk/craik-go/internal/globlist"
 	"github.com/craik-sdk/craik-go/internal/lists"
-	"github.com/craik-sdk/craik-go/internal/memo"
 	"github.com/craik-sdk/craik-go/internal/words"
 )
 
@@ -52,7 +51,7 @@ type reach struct {
 // reachOf reads a rule's front matter. invalid is a pattern that could match nothing, and
 // that makes the rule apply everywhere rather than never.
 func (folder *ruleFolder) reachOf(name string, lines []string) (_ reach, invalid string) {
-	fields, _ := ruleHead(lines)
+	fields, _ := frontMatter(lines)
 	var patterns []string
 	for _, key := range []string{"paths", "globs", "applyto"} {
 		list := strings.Join(fields[key], ",")
@@ -79,35 +78,6 @@ func (folder *ruleFolder) reachOf(name string, lines []string) (_ reach, invalid
 	return reach{name: name, description: strings.Join(fields["description"], " ")}, ""
 }
 
-// ruleHead returns the values in a rule's front matter by lower-case key, and its number of
-// lines. A YAML parser would refuse the usual "globs: *.go", which the agents accept.
-func ruleHead(lines []string) (fields map[string][]string, size int) {
-	isFence := func(line string) bool { return strings.TrimSpace(line) == "---" }
-	start := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
-	if start < 0 || !isFence(lines[start]) {
-		return nil, 0
-	}
-	fields, key := map[string][]string{}, ""
-	for i, line := range lines[start+1:] {
-		value, _, _ := strings.Cut(" "+line, " #")
-		switch {
-		case isFence(line):
-			return fields, start + i + 2
-		case ruleKey().MatchString(line):
-			key, value, _ = strings.Cut(value, ":")
-			key = strings.ToLower(strings.TrimSpace(key))
-		case key == "" && strings.TrimSpace(value) != "":
-			return nil, 0 // text between two horizontal rules
-		}
-		if value = strings.TrimPrefix(strings.TrimSpace(value), "- "); strings.Trim(value, ">|+-") != "" {
-			fields[key] = append(fields[key], value)
-		}
-	}
-	return nil, 0
-}
-
-var ruleKey = memo.Pattern(`^[\w-]+:`)
-
 // wantedBy reports whether a task calls for a rule: always, unless the rule must be asked for.
 // Then the task has its file's name, or @ and that name's stem, or two words of its description.
 func (r reach) wantedBy(task string) bool {
@@ -116,8 +86,8 @@ func (r reach) wantedBy(task string) bool {
 	}
 	base := strings.ToLower(path.Base(r.name))
 	stem, _, _ := strings.Cut(base, ".")
-	for word := range strings.FieldsSeq(strings.ToLower(task)) {
-		if word = strings.Trim(word, "\"'`()[],;:!?."); word == "@"+stem || path.Base(strings.TrimPrefix(word, "@")) == base {
+	for word := range words.Names(strings.ToLower(task)) {
+		if word == "@"+stem || path.Base(word) == base {
 			return true
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/craik-sdk/craik-go/internal/lists"
 	"github.com/craik-sdk/craik-go/internal/memo"
+	"github.com/craik-sdk/craik-go/internal/testcode"
 )
 
 const (
@@ -163,9 +164,13 @@ func (s *Symbol) parameters() int {
 type reach struct{ near, far []string }
 
 var (
-	testPath   = memo.Pattern(`(^|/)(tests?|testing|testdata|__tests__|spec)/|(^|/)test_[^/]*$|([_.](test|spec)|[a-z]Tests?)\.\w+$`)
-	vendorPath = memo.Pattern(`(^|/)(vendor|node_modules|third_party)/`)
+	supportPath = memo.Pattern(`(^|/)(testing|testdata)/`)
+	vendorPath  = memo.Pattern(`(^|/)(vendor|node_modules|third_party)/`)
 )
+
+func servesTests(name string) bool {
+	return testcode.AmongTests(name) || supportPath().MatchString(name)
+}
 
 func (t *Tree) reach(u use) *reach {
 	own := u.file.path
@@ -174,7 +179,7 @@ func (t *Tree) reach(u use) *reach {
 	}
 	others := lists.Filter(t.list(), func(name string) bool { return name != own && languageOf(name) == u.file.language })
 	slices.SortStableFunc(others, func(a, b string) int { return cmp.Compare(sharedStart(b, own), sharedStart(a, own)) })
-	r, isTest := &reach{}, testPath().MatchString(own)
+	r, isTest := &reach{}, servesTests(own)
 	for _, name := range others {
 		list, near := &r.far, u.nearness(name)
 		if near > 0 {
@@ -182,7 +187,7 @@ func (t *Tree) reach(u use) *reach {
 		} else if u.file.language == golang {
 			continue
 		}
-		if len(*list) < mostFiles && (isTest || near > 1 || !testPath().MatchString(name)) && vendorPath().MatchString(name) == vendorPath().MatchString(own) {
+		if len(*list) < mostFiles && (isTest || near > 1 || !servesTests(name)) && vendorPath().MatchString(name) == vendorPath().MatchString(own) {
 			*list = append(*list, name)
 		}
 	}
