@@ -9,6 +9,7 @@ import (
 
 	"github.com/craik-sdk/craik-go/craik/internal/conversation"
 	"github.com/craik-sdk/craik-go/craik/internal/lease"
+	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/proof"
 	"github.com/craik-sdk/craik-go/policy"
@@ -38,6 +39,8 @@ type attempt struct {
 	unseen error
 	// earlier lists the paths that a conversation's earlier turns changed.
 	earlier []string
+	// unfounded has what its turns claimed falsely.
+	unfounded []evidence.Finding
 }
 
 // own takes an open run's lease. The error wraps [ErrOwned] or [ErrEnded].

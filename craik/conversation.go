@@ -31,8 +31,9 @@ type ConversationOptions struct {
 // A conversation is a run in [runner.ModeConversation], which begins with the first event, in
 // the work tree of this repository that holds info.Dir. Each prompt is briefed. Each time the
 // agent stops, what it has changed since the last sound turn is proved, and a red tree goes
-// back to it [Task.Repairs] times, by default twice. Changes made between turns are not the
-// agent's. The handoff is written at the end, or by another conversation or [Runtime.Overview] after
+// back to it [Task.Repairs] times, by default twice. A turn with no change is validated only if
+// the agent claims success in it. Changes made between turns are not the agent's.
+// The handoff is written at the end, or by another conversation or [Runtime.Overview] after
 // an hour of quiet. An event after that goes on in a new run.
 func (rt *Runtime) Conversation(ctx context.Context, taskID string, info hook.ConversationInfo, opts *ConversationOptions) (hook.Conversation, error) {
 	if _, err := journal.ParseActor(string(journal.Agent(info.Runner))); err != nil {

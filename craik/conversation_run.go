@@ -94,7 +94,7 @@ func (c *ownAgent) firstState(ctx context.Context, run journal.Header, last *con
 		if err != nil {
 			return nil, err
 		}
-		if s.Told, s.Returned = earlier.Told, earlier.Returned; ended.Status != runner.Completed {
+		if s.Told, s.Returned, s.Worked = earlier.Told, earlier.Returned, earlier.Worked; ended.Status != runner.Completed {
 			s.Seen, s.SeenSeq, s.Start, s.Base, s.Changed, s.Unproved = earlier.Seen, earlier.SeenSeq, earlier.Base, earlier.Base, earlier.Changed, earlier.Unproved || earlier.Fault != ""
 			return s, nil
 		}
@@ -121,6 +121,21 @@ func (rt *Runtime) lastReceipt(ctx context.Context) (int64, error) {
 // End implements [hook.Conversation].
 func (c *ownAgent) End(ctx context.Context) error {
 	return c.eachOpen(ctx, func(r *conversation.Record) error { return c.rt.endConversation(ctx, r.RunID) })
+}
+
+// EndConversation writes the handoff of a conversation's run, as when its agent's program ends. Unlike
+// [Runtime.Finish] it runs no command. Only a person can end one. The error may wrap [ErrOwned].
+func (rt *Runtime) EndConversation(ctx context.Context, runID string) error {
+	if err := rt.personOnly("end a conversation"); err != nil {
+		return err
+	}
+	run, err := rt.FindRun(ctx, runID)
+	if err != nil {
+		return err
+	} else if run.ConversationID == "" {
+		return fmt.Errorf("run %s is no conversation: finish or cancel it", run.ID)
+	}
+	return rt.endConversation(ctx, run.ID)
 }
 
 // endConversation writes a conversation's handoff, unless somebody else has or is about to.
@@ -190,6 +205,7 @@ func (a *attempt) finishConversation(ctx context.Context, prove bool, end Ending
 	end.Report = cmp.Or(end.Report, &runner.Report{Status: runner.Completed, Summary: s.Summary()})
 	end.Rationale = cmp.Or(end.Rationale, "The conversation ended, and the next one inherits what is open.")
 	var found *examined
+	a.unfounded = s.Unfounded
 	if run.Stop != nil {
 		run.Before = s.Start
 	} else {

@@ -68,17 +68,30 @@ func (c *ownAgent) Prompt(ctx context.Context, request string) (hook.Reply, erro
 func (c *ownAgent) Stop(ctx context.Context, message string) (all hook.Reply, err error) {
 	limited, cancel := context.WithTimeout(ctx, c.opts.Patience)
 	defer cancel()
-	if r, err := c.latest(ctx); err != nil {
+	here, err := c.latest(ctx)
+	if err != nil {
 		return all, err
-	} else if r == nil {
-		_, err = c.beginAfter(ctx, nil)
-		return all, err
+	} else if here == nil {
+		if here, err = c.beginAfter(ctx, nil); err != nil {
+			return all, err
+		}
+	}
+	// The agent's own tree comes last. Its words are checked there, unless it has worked in another.
+	idle := true
+	stop := func(r *conversation.Record) error {
+		reply, proved, err := c.stop(ctx, limited, r, message, idle && r.ID == here.ID)
+		idle, all = idle && !proved, hook.Reply{Agent: joined(all.Agent, "\n", reply.Agent), Person: joined(all.Person, " ", reply.Person)}
+		return err
 	}
 	err = c.eachOpen(ctx, func(r *conversation.Record) error {
-		reply, err := c.stop(ctx, limited, r, message)
-		all = hook.Reply{Agent: joined(all.Agent, "\n", reply.Agent), Person: joined(all.Person, " ", reply.Person)}
-		return err
+		if r.ID == here.ID {
+			return nil
+		}
+		return stop(r)
 	})
+	if !here.Ended {
+		err = errors.Join(err, stop(here))
+	}
 	return all, err
 }
 
@@ -89,36 +102,38 @@ func joined(a, between, b string) string {
 	return a + between + b
 }
 
-// stop ends a turn in one tree. The proof lasts no longer than limited.
-func (c *ownAgent) stop(ctx, limited context.Context, r *conversation.Record, message string) (reply hook.Reply, _ error) {
+// stop ends a turn in one tree, and reports whether there was a change to prove. If there was
+// none and idle is set, it checks what the agent claims. Neither lasts longer than limited.
+func (c *ownAgent) stop(ctx, limited context.Context, r *conversation.Record, message string, idle bool) (reply hook.Reply, changed bool, _ error) {
 	ctx, a, err := c.rt.own(ctx, r.RunID)
 	if err != nil {
-		return reply, err
+		return reply, false, err
 	}
 	defer a.release()
 	j := a.rt.project.Journal
 	s, err := journal.Get[turn.State](ctx, j, r.RunID)
 	if err != nil {
-		return reply, err
+		return reply, false, err
 	}
 	s.Message = text.Clip(j.Redact(message), 4000)
 	// Stored now, the changes stay the agent's even if this process is killed.
 	if err := errors.Join(a.rt.catchUp(ctx, a.lock, a.agent(), r, s, true), j.Append(ctx, s)); err != nil {
-		return reply, err
+		return reply, false, err
 	}
-	if r.Stopped != "" {
+	if changed = s.Changed; r.Stopped != "" {
 		_, err := a.finishConversation(ctx, false, Ending{})
 		reply.Person = fmt.Sprintf("Craik ended the run: %s. See `craik run show %s`.", r.Stopped, r.RunID)
 		if strings.Contains(r.Stopped, policy.ErrExhausted.Error()) {
 			reply.Person += " To go on, run `craik setup " + c.info.Runner + " --merge` again with a higher --limit."
 		}
-		return reply, err
+		return reply, changed, err
 	}
+	proving, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(limited, cancel)()
+	outlasted := func() bool { return errors.Is(limited.Err(), context.DeadlineExceeded) }
 	switch {
-	case s.Changed:
-		proving, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(limited, cancel)()
+	case changed:
 		returns := cmp.Or(a.lock.task.Repairs, 2)
 		if !s.Unproved {
 			returns = 0 // Only somebody else has changed the tree, and may have mended it.
@@ -127,20 +142,33 @@ func (c *ownAgent) stop(ctx, limited context.Context, r *conversation.Record, me
 		switch {
 		case err == nil:
 			reply = s.Answer(found.Assessment, returns)
-		case errors.Is(limited.Err(), context.DeadlineExceeded):
+		case outlasted():
 			s.Changed = false
-			reply.Person = fmt.Sprintf("Craik: the work is not proved, since that took more than %v. To prove it: craik run finish %s, or once this conversation has ended, craik verify", c.opts.Patience, r.RunID)
+			reply.Person = fmt.Sprintf("Craik: the work is not proved, since that took more than %v. To prove it, run `craik run finish %s`, or `craik verify` once this conversation has ended.", c.opts.Patience, r.RunID)
 		default:
-			return reply, err
+			return reply, changed, err
 		}
 	case s.Returns > 0 && s.Fault != "":
 		reply.Person = s.Verdict()
+	case idle:
+		claim := turn.ClaimIn(j.Redact(message))
+		commands, err := a.validateClaim(proving, s, claim)
+		if err != nil && !outlasted() {
+			return reply, changed, err
+		}
+		// What the commands wrote is not the agent's change.
+		if len(commands) > 0 {
+			if err := a.rt.catchUp(ctx, a.lock, a.agent(), r, s, false); err != nil {
+				return reply, changed, err
+			}
+		}
+		reply = s.Judge(claim, commands, a.lock.task.AllowFailing)
 	}
 	if reply.Agent == "" {
 		s.Returns = 0
 		err = r.Update(ctx, j, func(r *conversation.Record) { r.TurnBegan = time.Time{} })
 	}
-	return reply, errors.Join(err, j.Append(ctx, s))
+	return reply, changed, errors.Join(err, j.Append(ctx, s))
 }
 
 // catchUp accounts for what has happened since a conversation's last event: the questions that

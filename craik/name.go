@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/craik-sdk/craik-go/craik/internal/lease"
+	"github.com/craik-sdk/craik-go/craik/internal/standing"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/lists"
 	"github.com/craik-sdk/craik-go/internal/text"
@@ -62,7 +63,7 @@ const (
 	// unless that is a conversation in which nothing has been said yet.
 	OpenRun Obvious = "open run"
 	LastRun Obvious = "last run"
-	// OpenTask is the only task with an open run, or else the only one that no other follows.
+	// OpenTask is the only task with an open run, or else the only one that is not closed and that no other follows.
 	OpenTask Obvious = "open task"
 	// LastTask is that of LastRun, unless one was created since.
 	LastTask Obvious = "last task"
@@ -115,10 +116,14 @@ func (rt *Runtime) ObviousID(ctx context.Context, which Obvious) (string, error)
 		// A list that was cut short may lack another such task.
 		if len(tasks) <= mostCandidates {
 			followed := lists.Map(tasks, func(t *Task) string { return t.Follows })
-			tasks = slices.DeleteFunc(tasks, func(t *Task) bool { return slices.Contains(followed, t.ID) })
+			closed, err := standing.Closed(ctx, rt.project.Journal, lists.Map(tasks, func(t *Task) string { return t.ID }))
+			if err != nil {
+				return "", err
+			}
+			tasks = slices.DeleteFunc(tasks, func(t *Task) bool { return slices.Contains(followed, t.ID) || !closed[t.ID].IsZero() })
 		}
 		slices.Reverse(tasks)
-		return rt.only(ctx, headersOf(tasks), "a task", "there are several tasks")
+		return rt.only(ctx, headersOf(tasks), "an open task", "there are several tasks")
 	}
 	var open []journal.Header
 	for _, r := range runs {

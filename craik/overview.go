@@ -10,8 +10,10 @@ import (
 
 	"github.com/craik-sdk/craik-go/belief"
 	"github.com/craik-sdk/craik-go/craik/internal/lease"
+	"github.com/craik-sdk/craik-go/craik/internal/standing"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/proof"
+	"github.com/craik-sdk/craik-go/internal/lists"
 	"github.com/craik-sdk/craik-go/internal/text"
 	"github.com/craik-sdk/craik-go/memory"
 	"github.com/craik-sdk/craik-go/policy"
@@ -116,10 +118,22 @@ func (rt *Runtime) Overview(ctx context.Context) (*Overview, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := rt.dropClosed(ctx, s); err != nil {
+		return nil, err
+	}
 	for _, list := range [][]Matter{s.Running, s.Waiting, s.Facts} {
 		slices.SortStableFunc(list, func(a, b Matter) int { return a.Since.Compare(b.Since) })
 	}
 	return s, nil
+}
+
+// dropClosed takes out the authority that tasks asked for before they were closed.
+func (rt *Runtime) dropClosed(ctx context.Context, s *Overview) error {
+	closed, err := standing.Closed(ctx, rt.project.Journal, lists.Union(lists.Map(s.Waiting, func(m Matter) string { return m.TaskID })))
+	s.Waiting = slices.DeleteFunc(s.Waiting, func(m Matter) bool {
+		return (m.Kind == MatterDelegation || m.Kind == MatterScopeChange) && !m.Since.After(closed[m.TaskID])
+	})
+	return err
 }
 
 // addMatters adds those of the records in a state for which describe says so.

@@ -191,6 +191,7 @@ func (a *attempt) assess(ctx context.Context, found *examined, unreadable error,
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
+	in.Findings = append(in.Findings, a.unfounded...)
 	if in.Unreadable == nil {
 		in.Run.Changes, in.Unreadable = a.compare(ctx, found.tree, in.Run.Receipts, in.Earlier)
 	}

@@ -35,19 +35,26 @@ func (rt *Runtime) Validate(ctx context.Context, runID string) ([]evidence.Attes
 // validate returns the tree that the commands leave. Unless again is set, it skips
 // those whose result holds.
 func (a *attempt) validate(ctx context.Context, again bool) (repo.Snapshot, error) {
-	rt, run := a.rt, a.run
+	run := a.run
 	if err := a.prepareChecks(ctx); err != nil {
 		return repo.Snapshot{}, err
 	}
-	state, tree, err := validate.Run(ctx, validate.Input{
-		Shell: validate.Shell{Ledger: rt.project.Ledger, Prover: a.prover, ConfinedBy: a.confinedBy}, Tree: rt.treeUnder(a.lock.envelope), Observer: rt.observer,
-		Run: run.Header, Commands: run.Commands, Start: run.Before, Again: again,
-	}, validate.State{Results: run.Attestations, SideEffects: run.sideEffects()})
+	in := a.validation(run.Commands, run.Before)
+	in.Again = again
+	state, tree, err := validate.Run(ctx, in, validate.State{Results: run.Attestations, SideEffects: run.sideEffects()})
 	if len(state.Results) == len(run.Attestations) {
 		return tree, err
 	}
 	run.Attestations, run.SideEffects, run.Validated = state.Results, state.SideEffects.Paths, state.SideEffects.Tree
 	return tree, errors.Join(err, a.save(ctx))
+}
+
+// validation needs [attempt.prepareChecks].
+func (a *attempt) validation(commands []string, start repo.Snapshot) validate.Input {
+	return validate.Input{
+		Shell: validate.Shell{Ledger: a.rt.project.Ledger, Prover: a.prover, ConfinedBy: a.confinedBy}, Tree: a.rt.treeUnder(a.lock.envelope), Observer: a.rt.observer,
+		Run: a.run.Header, Commands: commands, Start: start,
+	}
 }
 
 func (rt *Runtime) commandSource() evidence.Source {

@@ -2,11 +2,11 @@ package critic
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/craik/internal/boast"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/memo"
@@ -44,8 +44,8 @@ func checkCommands(run *Run, found *findings) {
 				"Run it again on the final tree.", r.ID, edit.ID)
 		}
 	}
-	if boast := boastOf(run.Report.Summary); boast != "" && !run.validated() && len(run.Report.Validation) == 0 && (len(run.Commands) == 0 || run.weight() != evidence.Blocking) {
-		found.add(evidence.UnsupportedClaim, evidence.Warning, fmt.Sprintf("The summary says %q, and Craik has seen no check pass.", boast),
+	if said := boast.Passing(run.Report.Summary); said != "" && !run.validated() && len(run.Report.Validation) == 0 && (len(run.Commands) == 0 || run.weight() != evidence.Blocking) {
+		found.add(evidence.UnsupportedClaim, evidence.Warning, fmt.Sprintf("The summary says %q, and Craik has seen no check pass.", said),
 			"Run the checks before you rely on that.", run.ID)
 	}
 }
@@ -88,24 +88,6 @@ func (r *Run) editAfter(at int) *receipt.Receipt {
 		}
 	}
 	return nil
-}
-
-var (
-	boast   = memo.Pattern(`(?i)\b((tests?|checks?|suite|build|CI) (are |is |now |all |still )*(pass(es|ed|ing)?|green|succeed(s|ed)?)|(fully|thoroughly) (tested|verified))\b`)
-	negated = memo.Pattern(`(?i)(\b(not|no|never|without|until|unless|if|whether|cannot|make|once|should|must)\b|n't)[^.;\n]*$`)
-)
-
-// boastOf returns the words in which an English text says that checks pass.
-func boastOf(text string) string { return asserted(boast(), text) }
-
-// asserted returns the first match of a pattern that its sentence does not take back.
-func asserted(pattern *regexp.Regexp, text string) string {
-	for _, at := range pattern.FindAllStringIndex(text, -1) {
-		if !negated().MatchString(text[max(0, at[0]-200):at[0]]) {
-			return text[at[0]:at[1]]
-		}
-	}
-	return ""
 }
 
 func checkCitations(run *Run, found *findings) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/craik-sdk/craik-go/craik/internal/boast"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/redact"
 	"github.com/craik-sdk/craik-go/evidence/repo"
@@ -186,8 +187,8 @@ func huntDocs(run *Run, found *findings) {
 		if len(c.Dangling) > 0 {
 			found.add(evidence.MisleadingDocs, run.weight(), fmt.Sprintf("%s now names what the tree does not have: %s.", c.Path, text.Some(c.Dangling)), "Describe only what exists.", c.Path)
 		}
-		if boast := boastOf(added(c)); boast != "" && !run.validated() {
-			found.add(evidence.MisleadingDocs, run.weight(), fmt.Sprintf("%s now says %q, and Craik has seen no check pass.", c.Path, boast), "Take that out, or show it.", c.Path)
+		if said := boast.Passing(added(c)); said != "" && !run.validated() {
+			found.add(evidence.MisleadingDocs, run.weight(), fmt.Sprintf("%s now says %q, and Craik has seen no check pass.", c.Path, said), "Take that out, or show it.", c.Path)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/craik/internal/standing"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/policy/receipt"
@@ -66,7 +67,8 @@ type Setup struct {
 // Craik's tools. A runner that has no hooks is [ErrInvalid]. A merge that would be
 // refused is refused before any task is made.
 //
-// A new task follows the installed one and keeps its denials. One is also made for the same
+// A new task follows the installed one and keeps its denials, and a merge closes that one as
+// [Host.RemoveSetup] does. One is also made for the same
 // request once craik.toml has new limits. What a merge writes does not count as the agent's
 // change, and goes to the task's own work tree if it has one. A task whose prompt handoff
 // is waiting gets only the gate, which denies a call that needs a person. Hook lines from
@@ -153,6 +155,12 @@ func (h *Host) Setup(ctx context.Context, req SetupRequest) (*Setup, error) {
 			_, err := hook.Merge(req.Runner, s.Root, commands)
 			return err
 		})
+		if err == nil {
+			err = standing.Set(ctx, there.Receipts(), there.Actor(), s.TaskID, false)
+		}
+		if err == nil && s.Replaces != "" {
+			_, _, err = release(ctx, there, req.Runner, s.Replaces)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; try again with --task %s", err, s.TaskID)

@@ -90,38 +90,6 @@ func (h *Host) succeed(ctx context.Context, req SetupRequest, old *craik.Task) (
 	return made.ID, err
 }
 
-// Removal says what [Host.RemoveSetup] did.
-type Removal struct {
-	Root string `json:"root"`
-	// Changed lists the files, from Root, that were changed or removed.
-	Changed []string `json:"changed"`
-}
-
-// RemoveSetup takes a runner's settings out of this work tree, or out of that of a task
-// if one is named, as [hook.Remove] does. Only a person may. The task and its records stay.
-func (h *Host) RemoveSetup(ctx context.Context, runnerID, taskID string) (*Removal, error) {
-	if err := checkHooks(runnerID); err != nil {
-		return nil, err
-	}
-	there, err := h.Runtime, RequirePerson("change an agent's settings", &h.opts)
-	if err == nil && taskID != "" {
-		there, err = there.ForTask(ctx, taskID)
-	}
-	if err != nil {
-		return nil, err
-	}
-	r := &Removal{Root: there.Repo().Root(), Changed: []string{}}
-	err = there.Adopt(ctx, func() error {
-		changed, err := hook.Remove(runnerID, r.Root)
-		r.Changed = append(r.Changed, changed...)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return r, nil
-}
-
 func checkHooks(runnerID string) error {
 	if _, err := hook.Settings(runnerID, hook.Commands{Hook: []string{"craik"}}); err != nil {
 		return invalidError{err}

@@ -71,6 +71,12 @@ func (a *app) removeSetup(ctx context.Context, req host.SetupRequest) error {
 		if s.list("Took Craik out of", r.Changed); len(r.Changed) == 0 {
 			s.line("Nothing is set up for %s in %s.", req.Runner, r.Root)
 		}
+		s.list("Ended these conversations, each with its handoff", r.Ended)
+		if r.Closed {
+			s.line("Closed %s. Its records stay, and a set-up with --task opens it again.", r.TaskID)
+		} else if r.TaskID != "" {
+			s.line("%s stays open, since another set-up or a run has it.", r.TaskID)
+		}
 	})
 }
 

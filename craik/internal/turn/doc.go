@@ -13,6 +13,9 @@
 // turn ended with a fault and anybody changes the tree, the next stop proves it again, and
 // that goes back to the agent only if it changed something too.
 //
+// A turn that changes nothing is validated only if the agent ends it by saying that checks pass
+// or that something is fixed. A false claim goes back once, and the handoff warns of it.
+//
 // The handoff is demonstrated if one turn was, and none was worse than preserved. The
 // budget of seconds counts only during turns.
 package turn

@@ -51,6 +51,12 @@ type State struct {
 	// Returns counts the times that this turn went back, and Returned has the faults that did once.
 	Returns  int      `json:"returns,omitempty"`
 	Returned []string `json:"returned_digests,omitempty"`
+
+	// Worked says that the agent has changed the tree, in this run or an earlier one of the conversation.
+	Worked bool `json:"worked,omitempty"`
+	// Checked has the validation that the last [Claim] was held against, and Unfounded the claims that were false.
+	Checked   []evidence.Attestation `json:"checked,omitempty"`
+	Unfounded []evidence.Finding     `json:"unfounded,omitempty"`
 }
 
 // Label implements [journal.Entry].
@@ -147,6 +153,7 @@ func (s *State) See(ctx context.Context, tree worktree.Tree, now repo.Snapshot, 
 			return err
 		}
 	}
+	s.Worked = s.Worked || own
 	s.Seen, s.Changed, s.Unproved = now, s.Changed || own || s.Fault != "", s.Unproved || own
 	return nil
 }
