@@ -92,7 +92,7 @@ func readLock(ctx context.Context, s Standing) (lock, error) {
 		return lock{}, err
 	}
 	j := journal.New(store, s.Project, &journal.Options{Redactor: redact.FromEnv(os.Environ(), key.Private)})
-	ledger, err := receipt.NewLedger(j, &receipt.Options{Key: key})
+	ledger, err := receipt.NewLedger(j, &receipt.Options{Key: key, CheckKeyLate: true})
 	if err != nil {
 		return lock{}, err
 	}

@@ -66,7 +66,11 @@ func (l *Ledger) sign(tree tlog.Tree, extension string) (Checkpoint, error) {
 	if extension != "" {
 		body += extension + "\n"
 	}
-	signed, err := note.Sign(&note.Note{Text: body}, l.signer)
+	signer, err := l.signer()
+	if err != nil {
+		return "", err
+	}
+	signed, err := note.Sign(&note.Note{Text: body}, signer)
 	return Checkpoint(signed), err
 }
 

@@ -31,6 +31,12 @@ type pending struct {
 func (l *Ledger) write(ctx context.Context, store journal.Store, batch journal.Batch) error {
 	p := &pending{batch: batch, err: errAbandoned}
 	for _, record := range batch.Records {
+		// What a damaged key has encrypted could not be read once the key was restored.
+		if len(record.Visible()) != len(record.Body) {
+			if _, err := l.signer(); err != nil {
+				return err
+			}
+		}
 		if listed(record.Schema) {
 			p.leaf.Records = append(p.leaf.Records, sealOf(record))
 		}

@@ -28,8 +28,31 @@ func NewKey() (Key, error) {
 
 // Check returns an error unless both halves are sound and belong together.
 func (k Key) Check() error {
-	_, _, err := k.open()
+	_, err := k.signer()
 	return err
+}
+
+func (k Key) signer() (note.Signer, error) {
+	signer, err := note.NewSigner(k.Private)
+	if err != nil {
+		return nil, fmt.Errorf("the ledger's private key: %w", err)
+	}
+	verifier, err := k.verifier()
+	if err != nil {
+		return nil, err
+	}
+	if verifier.KeyHash() != signer.KeyHash() {
+		return nil, errors.New("the ledger's public key does not belong to its private key")
+	}
+	return signer, nil
+}
+
+func (k Key) verifier() (note.Verifier, error) {
+	verifier, err := note.NewVerifier(k.Public)
+	if err != nil {
+		return nil, fmt.Errorf("the ledger's public key: %w", err)
+	}
+	return verifier, nil
 }
 
 // LoadKey returns the key in a file. If there is none it makes one, private to the user.

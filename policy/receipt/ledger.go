@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
@@ -18,6 +19,9 @@ type Options struct {
 	// default is a new one, which lasts only as long as the Ledger: with a durable
 	// store, use [LoadKey].
 	Key Key
+	// CheckKeyLate is for a process that decides one call and exits. The private half of
+	// Key is then checked only before it signs or encrypts, as that takes longer than a decision.
+	CheckKeyLate bool
 }
 
 // Ledger is a project's receipts and other records as a Merkle log. Its leaves hold
@@ -26,7 +30,7 @@ type Options struct {
 type Ledger struct {
 	journal  *journal.Journal
 	public   string
-	signer   note.Signer
+	signer   func() (note.Signer, error)
 	verifier note.Verifier
 
 	// writers has one process's writers take turns, and guards what follows.
@@ -50,7 +54,13 @@ func NewLedger(j *journal.Journal, opts *Options) (*Ledger, error) {
 	} else if key, err = NewKey(); err != nil {
 		return nil, err
 	}
-	signer, verifier, err := key.open()
+	signer := sync.OnceValues(key.signer)
+	if opts == nil || !opts.CheckKeyLate {
+		if _, err := signer(); err != nil {
+			return nil, err
+		}
+	}
+	verifier, err := key.verifier()
 	if err != nil {
 		return nil, err
 	}

@@ -67,7 +67,11 @@ func (l *Ledger) Purge(ctx context.Context, by journal.Actor, secret, reason str
 				r.Purged = append(r.Purged, sealOf(record).rewrite())
 			}
 		}
-		if r.Signature, err = l.signer.Sign(l.purgeStatement(r)); err != nil {
+		signer, err := l.signer()
+		if err != nil {
+			return err
+		}
+		if r.Signature, err = signer.Sign(l.purgeStatement(r)); err != nil {
 			return err
 		}
 		return l.journal.Purge(ctx, cleaned, cmp.Or(turn, &purgeTurn{journal.Header{ID: "purges"}}), r)
