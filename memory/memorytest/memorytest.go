@@ -15,10 +15,9 @@ package memorytest
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/craik-sdk/craik-go/evidence/journal"
 )
@@ -48,10 +47,13 @@ func wantError(t *testing.T, err, want error) {
 	}
 }
 
+// same takes a nil slice for an empty one. It does without go-cmp, whose initialisation
+// would delay each hook of a program that links this suite.
 func same[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
+	spell := func(v T) string { return strings.ReplaceAll(fmt.Sprintf("%#v", v), "(nil)", "{}") }
+	if got, want := spell(got), spell(want); got != want {
+		t.Errorf("%s:\n got %.4000s\nwant %.4000s", what, got, want)
 	}
 }
 

@@ -104,6 +104,11 @@ func (s factSuite) roundTrip() {
 		}
 		clear(stored.Evidence)
 		got := s.search(text, 10)
+		for _, f := range got {
+			for i, ref := range f.Evidence {
+				f.Evidence[i].Metadata.IndexedAt = ref.Metadata.IndexedAt.UTC() // The zone is the store's to choose.
+			}
+		}
 		if same(s.t, "facts", got, []memory.Fact{build()}); s.t.Failed() {
 			return
 		}
