@@ -168,6 +168,20 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
+var (
+	shellBlock   = regexp.MustCompile("(?ms)^```(?:sh|console)\n.*?^```$")
+	shellComment = regexp.MustCompile(`(?m)(^|\s)#.*`)
+)
+
+// An interactive zsh takes a # for an argument.
+func TestTheManualsCommandsHaveNoComments(t *testing.T) {
+	for _, page := range pages(t) {
+		for _, block := range shellBlock.FindAllString(read(t, page), -1) {
+			assert.Empty(t, shellComment.FindString(block), page)
+		}
+	}
+}
+
 func TestTheCodeMentionsOnlyPagesThatExist(t *testing.T) {
 	for _, path := range filesBelow(t, ".", ".go", ".proto") {
 		for line := range strings.Lines(read(t, path)) {

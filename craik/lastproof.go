@@ -3,12 +3,14 @@ package craik
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/proof"
 )
 
 // ProofSummary is the latest proof of one run, which may still be open. Its ID is the run's.
+// One that was made with no task, as by `craik verify`, has an ID of its own and no RunID.
 type ProofSummary struct {
 	journal.Header
 	Host   string      `json:"host"`
@@ -111,6 +113,15 @@ func (rt *Runtime) noteUndo(ctx context.Context, run *Run, u *Undo) ([]journal.E
 		return nil, err
 	}
 	return rt.markWaiting(ctx, run, u.Redo && !p.Accepted && (p.Level == proof.Refuted || len(p.Changed) > 0))
+}
+
+// lastVerification returns the recent proof of this work tree that was last made with no task, or nil.
+func (rt *Runtime) lastVerification(ctx context.Context) (*ProofSummary, error) {
+	recent, err := journal.List[ProofSummary](ctx, rt.project.Journal, journal.Filter{Newest: true, Limit: mostRecent})
+	if i := slices.IndexFunc(recent, func(p *ProofSummary) bool { return p.RunID == "" && p.Host == hostname() && p.Dir == rt.repo.Root() }); i >= 0 {
+		return recent[i], nil
+	}
+	return nil, err
 }
 
 func (rt *Runtime) waitingProofs(ctx context.Context) ([]*ProofSummary, error) {

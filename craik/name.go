@@ -1,6 +1,7 @@
 package craik
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,6 +64,8 @@ const (
 	// unless that is a conversation in which nothing has been said yet.
 	OpenRun Obvious = "open run"
 	LastRun Obvious = "last run"
+	// LastWork is LastRun, unless this work tree was proved with no task since: then it is that [ProofSummary].
+	LastWork Obvious = "last work"
 	// OpenTask is the only task with an open run, or else the only one that is not closed and that no other follows.
 	OpenTask Obvious = "open task"
 	// LastTask is that of LastRun, unless one was created since.
@@ -78,12 +81,12 @@ func (rt *Runtime) ObviousID(ctx context.Context, which Obvious) (string, error)
 		if own != "" {
 			return own, nil
 		}
-	case OpenRun, LastRun:
+	case OpenRun, LastRun, LastWork:
 	default:
 		return "", fmt.Errorf("%q is nothing obvious", which)
 	}
-	if which == LastRun || which == LastTask {
-		filter = journal.Filter{Newest: true, Limit: 50}
+	if which == LastRun || which == LastTask || which == LastWork {
+		filter = journal.Filter{Newest: true, Limit: mostRecent}
 	}
 	filter.TaskID = own
 	runs, err := journal.List[Run](ctx, rt.project.Journal, filter)
@@ -96,11 +99,14 @@ func (rt *Runtime) ObviousID(ctx context.Context, which Obvious) (string, error)
 	switch which {
 	case OpenRun:
 		return rt.only(ctx, headersOf(runs), "an open run here", "several runs are open")
-	case LastRun:
+	case LastRun, LastWork:
 		if i := slices.IndexFunc(runs, func(r *Run) bool { return !rt.untouched(ctx, r) }); i > 0 {
 			runs = runs[i:]
 		}
-		return rt.only(ctx, headersOf(runs[:min(len(runs), 1)]), "a recent run here", "")
+		if which == LastRun {
+			return rt.only(ctx, headersOf(runs[:min(len(runs), 1)]), "a recent run here", "")
+		}
+		return rt.lastWork(ctx, runs)
 	}
 	tasks, err := journal.List[Task](ctx, rt.project.Journal, journal.Filter{Newest: true, Limit: mostCandidates + 1})
 	if err != nil {
@@ -134,6 +140,18 @@ func (rt *Runtime) ObviousID(ctx context.Context, which Obvious) (string, error)
 	return rt.only(ctx, open, "", "several tasks have open runs")
 }
 
+// lastWork takes the runs that count, the last first.
+func (rt *Runtime) lastWork(ctx context.Context, runs []*Run) (string, error) {
+	proved, err := rt.lastVerification(ctx)
+	if err != nil {
+		return "", err
+	}
+	if proved != nil && (len(runs) == 0 || rt.untouched(ctx, runs[0]) || proved.CreatedAt.After(cmp.Or(runs[0].UpdatedAt, runs[0].CreatedAt))) {
+		return proved.ID, nil
+	}
+	return rt.only(ctx, headersOf(runs[:min(len(runs), 1)]), "a recent run or proof here", "")
+}
+
 // only returns the ID of the one candidate. wanted and several are words for when there is no such one.
 func (rt *Runtime) only(ctx context.Context, candidates []journal.Header, wanted, several string) (string, error) {
 	switch len(candidates) {
@@ -145,7 +163,11 @@ func (rt *Runtime) only(ctx context.Context, candidates []journal.Header, wanted
 	return "", rt.ambiguous(ctx, several, candidates)
 }
 
-const mostCandidates = 10
+const (
+	mostCandidates = 10
+	// mostRecent is how many runs, or proofs, are searched for the last one here.
+	mostRecent = 50
+)
 
 // ambiguous lists the last of some candidates, each with what it is about.
 func (rt *Runtime) ambiguous(ctx context.Context, why string, candidates []journal.Header) error {

@@ -78,7 +78,14 @@ func (rt *Runtime) Purge(ctx context.Context, secret, reason string) (*receipt.R
 			errs = append(errs, rt.rewriteFiles(ctx, record.RunID))
 		}
 	}
-	return r, errors.Join(errs...)
+	// A page on a proof with no task also shows files, which are in no record.
+	proofs, err := rt.project.Journal.Records(ctx, new(ProofSummary).Label().Schema, journal.Filter{})
+	for _, p := range proofs {
+		if p.RunID == "" {
+			errs = append(errs, rt.removePage(p.ID))
+		}
+	}
+	return r, errors.Join(append(errs, err)...)
 }
 
 func (rt *Runtime) rewriteFiles(ctx context.Context, runID string) error {
@@ -91,10 +98,14 @@ func (rt *Runtime) rewriteFiles(ctx context.Context, runID string) error {
 	if h != nil {
 		readErr = rt.writeHandoff(h)
 	}
-	if stale := os.Remove(rt.disk.RunFile(runID, home.ReportFile)); !errors.Is(stale, fs.ErrNotExist) {
-		err = errors.Join(err, stale)
+	return errors.Join(err, readErr, rt.removePage(runID))
+}
+
+func (rt *Runtime) removePage(id string) error {
+	if err := os.Remove(rt.disk.RunFile(id, home.ReportFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return errors.Join(err, readErr)
+	return nil
 }
 
 // personOnly refuses an agent a step.

@@ -24,7 +24,7 @@ type Overview struct {
 	// Running has the open runs.
 	Running []Matter `json:"running"`
 	Waiting []Matter `json:"waiting"`
-	// LastProof is the one that was last made or accepted, or nil.
+	// LastProof is the one that was last made or accepted, with a task or without, or nil.
 	LastProof *LastProof `json:"last_proof"`
 	// Facts has the pending proposals, and the facts that are stored as stale.
 	Facts []Matter `json:"facts_to_review"`
@@ -87,7 +87,7 @@ func newMatter(kind MatterKind, h journal.Header, summary string, commands ...st
 // the handoffs of quiet conversations. It probes no evidence: for that there is [memory.Memory.Probe].
 //
 // A refuted proof or a changed behaviour waits until it is accepted or undone. A refuted one also
-// gives way to its task's next proof, and one that is merely red to any later proof of that tree.
+// gives way to its task's next proof, and one that is merely red to any later run's proof of that tree.
 func (rt *Runtime) Overview(ctx context.Context) (*Overview, error) {
 	s, j := &Overview{Running: []Matter{}, Waiting: []Matter{}, Facts: []Matter{}}, rt.project.Journal
 	now := j.Now()
@@ -182,7 +182,7 @@ func (rt *Runtime) addProofs(ctx context.Context, s *Overview) error {
 	if last == nil {
 		return err
 	}
-	s.LastProof = &LastProof{last, "craik run show " + last.ID}
+	s.LastProof = &LastProof{last, text.Either(last.RunID == "", "craik report ", "craik run show ") + last.ID}
 	waiting, err := rt.waitingProofs(ctx)
 	for _, p := range waiting {
 		kind, summary := MatterRefutedProof, p.Reason

@@ -86,6 +86,9 @@ type Checkpoint struct {
 	Root string `json:"root_hash"`
 }
 
+// signAction is that of the receipt of a signing, whose target is the tree.
+const signAction = "tree.attest"
+
 // Sign attests a commit's tree, and stores that in the repository's notes, from which package team
 // sends it. It signs the last check of that very tree, a failed one too; one that proved a change comes
 // before any that only found the tree as it was. Signing the same again changes nothing.
@@ -129,7 +132,7 @@ func Sign(ctx context.Context, rt *craik.Runtime, commit string, signer *signing
 	if err := notes.Add(ctx, root, tree, string(sealed)); err != nil {
 		return nil, fmt.Errorf("store the attestation: %w", err)
 	}
-	return a, rt.Receipts().Append(ctx, receipt.Step(rt.Actor(), "tree.attest", tree, fmt.Sprintf("%s, signed by %s", a.Level, a.Signer.Fingerprint)).For(c.Header))
+	return a, rt.Receipts().Append(ctx, receipt.Step(rt.Actor(), signAction, tree, fmt.Sprintf("%s, signed by %s", a.Level, a.Signer.Fingerprint)).For(c.Header))
 }
 
 func resolve(ctx context.Context, dir, name string) (commit, tree string, err error) {

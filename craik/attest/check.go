@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/craik-sdk/craik-go/casefile/handoff"
 	"github.com/craik-sdk/craik-go/craik"
 	"github.com/craik-sdk/craik-go/craik/internal/turn"
+	"github.com/craik-sdk/craik-go/craik/internal/verification"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/proof"
 	"github.com/craik-sdk/craik-go/evidence/repo"
@@ -25,30 +27,33 @@ const mostRecent = 200
 
 // check is one proof of a work tree. [Prove] stores it, and a run's is put together from that run's records.
 type check struct {
-	journal.Header
-	Dir        string             `json:"dir"`
-	Result     proof.Result       `json:"result"`
-	Tree       repo.Snapshot      `json:"snapshot"`
-	Checkpoint receipt.Checkpoint `json:"checkpoint"`
+	verification.Record
 
 	// run is nil for one that was stored. unvalidated says that some command has no good result.
 	run         *craik.Run
 	unvalidated bool
 }
 
-// Label implements [journal.Entry].
-func (c *check) Label() journal.Label { return journal.Label{Schema: "craik.verification"} }
+func checkOfRun(run *craik.Run) *check {
+	return &check{Record: verification.Record{Header: run.Header, Dir: run.Dir, Tree: run.After}, run: run}
+}
 
-// Prove is [proof.Verify] on the runtime's work tree, and records the result for [Sign]. What an
-// agent asks for is not recorded, since it could choose commands that hide its run's own proof.
+// Prove is [proof.Verify] on the runtime's work tree, and records the result for [Sign], the overview and
+// package report. What an agent asks for is not recorded, since it could choose commands that hide its run's own proof.
 func Prove(ctx context.Context, rt *craik.Runtime, base string, opts *proof.Options) (*proof.Result, error) {
 	result, err := proof.Verify(ctx, rt.Repo().Root(), base, opts)
 	if err != nil || !rt.Actor().IsUser() || len(result.Commands) == 0 {
 		return result, err
 	}
-	c := &check{Header: journal.Header{ID: journal.NewID("verification")}, Dir: rt.Repo().Root(), Result: *result, Tree: result.Tree}
-	if c.Checkpoint, err = rt.Receipts().Checkpoint(ctx); err == nil {
-		err = rt.Receipts().Append(ctx, receipt.Step(rt.Actor(), "proof.verify", c.ID, string(result.Proof.Level)), c)
+	r := &verification.Record{Header: journal.Header{ID: journal.NewID("verification")}, Dir: rt.Repo().Root(), Result: *result, Tree: result.Tree, Confined: opts != nil && opts.Sandbox != nil}
+	machine, _ := os.Hostname() // A run has the same, also if that is none.
+	p := result.Proof
+	summary := &craik.ProofSummary{Header: r.Header, Host: machine, Dir: r.Dir, Level: p.Level, Reason: p.Reason, Bent: p.Named(proof.Bent, proof.Broken), Changed: p.Named(proof.BehaviourChanged)}
+	if r.Before, err = rt.Repo().At(ctx, r.Tree, result.Base); err == nil {
+		r.Checkpoint, err = rt.Receipts().Checkpoint(ctx)
+	}
+	if err == nil {
+		err = rt.Receipts().Append(ctx, receipt.Step(rt.Actor(), "proof.verify", r.ID, string(p.Level)), r, summary)
 	}
 	if err != nil {
 		return result, fmt.Errorf("record the proof: %w", err)
@@ -103,14 +108,15 @@ func lastCheck(ctx context.Context, rt *craik.Runtime, commit string) (*check, e
 // recentChecks returns those in which some command ran, the last first. A run's has no proof yet.
 func recentChecks(ctx context.Context, rt *craik.Runtime) ([]*check, error) {
 	recent := journal.Filter{Newest: true, Limit: mostRecent}
-	checks, err := journal.List[check](ctx, rt.Journal(), recent)
+	stored, err := journal.List[verification.Record](ctx, rt.Journal(), recent)
 	if err != nil {
 		return nil, err
 	}
+	checks := lists.Map(stored, func(r *verification.Record) *check { return &check{Record: *r} })
 	runs, err := journal.List[craik.Run](ctx, rt.Journal(), recent)
 	for _, run := range runs {
 		if run.After.Tree != "" && len(run.Commands) > 0 {
-			checks = append(checks, &check{Header: run.Header, Dir: run.Dir, Tree: run.After, run: run})
+			checks = append(checks, checkOfRun(run))
 		}
 	}
 	slices.SortStableFunc(checks, func(a, b *check) int { return b.at().Compare(a.at()) })

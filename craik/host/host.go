@@ -22,7 +22,6 @@ import (
 	"github.com/craik-sdk/craik-go/craik"
 	"github.com/craik-sdk/craik-go/internal/config"
 	"github.com/craik-sdk/craik-go/internal/home"
-	"github.com/craik-sdk/craik-go/internal/privatefile"
 	"github.com/craik-sdk/craik-go/memory/postgres"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/runner"
@@ -165,13 +164,6 @@ func (h *Host) Close() (err error) {
 	}
 	h.closers = nil
 	return err
-}
-
-// SaveReport keeps a run's HTML page in the home, where only the user can read it
-// and a purge removes it, and returns its path. runID is a stored run's.
-func (h *Host) SaveReport(runID string, page []byte) (string, error) {
-	path := home.Dir(h.Runtime.Home()).RunFile(runID, home.ReportFile)
-	return path, privatefile.Write(path, page)
 }
 
 // Backend returns what CRAIK_MEMORY_BACKEND selects in an environment, in small

@@ -45,7 +45,7 @@ func Verify(ctx context.Context, dir, base string, asked proof.Options, opts *Op
 	h, err := Open(ctx, dir, opts)
 	if err != nil {
 		if o.Progress != nil {
-			o.Progress(runner.Event{Kind: runner.EventWarning, Text: "The result cannot be recorded for `craik attest`: " + redact.FromEnv(o.Environ).String(err.Error())})
+			o.Progress(runner.Event{Kind: runner.EventWarning, Text: "The result cannot be recorded for `craik status`, `report` and `attest`: " + redact.FromEnv(o.Environ).String(err.Error())})
 		}
 		return proof.Verify(ctx, dir, base, &asked)
 	}

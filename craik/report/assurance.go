@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/craik-sdk/craik-go/craik/internal/confine"
+	"github.com/craik-sdk/craik-go/craik/signing"
 	"github.com/craik-sdk/craik-go/internal/lists"
 	"github.com/craik-sdk/craik-go/internal/text"
-	"github.com/craik-sdk/craik-go/policy"
 )
 
 // assurance is something that a proof's worth depends on: its state in a word or two, and then in a sentence.
@@ -16,7 +16,7 @@ type assurance struct {
 	Tone                tone
 }
 
-func (r *Report) assurances() []assurance { return []assurance{r.confinement(), r.attestation()} }
+var unconfined = assurance{Name: "Confinement", State: "not confined", Detail: "Craik put no walls around the commands that ran."}
 
 func (r *Report) confinement() assurance {
 	agent, validation := confine.Held(r.run.CaseFile.Envelope.Profile, r.run.Run.Attestations, r.run.Receipts)
@@ -30,7 +30,7 @@ func (r *Report) confinement() assurance {
 	if len(executors) == 0 {
 		by = "No command ran."
 	}
-	a := assurance{Name: "Confinement"}
+	a := unconfined
 	switch {
 	case agent && validation:
 		a.State, a.Tone, a.Detail = "confined", good, "The agent's commands and the validation were held to the grants. "+by
@@ -40,23 +40,35 @@ func (r *Report) confinement() assurance {
 		a.State, a.Tone, a.Detail = "agent only", warn, "The agent's commands were held to the grants, but not all of the validation was."
 	case validation:
 		a.State, a.Detail = "validation only", "The validation was held to the grants, and the agent's commands were not. "+by
-	default:
-		a.State, a.Detail = "not confined", "Craik put no walls around the commands that ran."
 	}
 	return a
 }
 
-// attestation tells what the ledger knows. Whether to believe a signer is for the reader's own trust file.
+// attestation tells what somebody who checks the git note would find.
 func (r *Report) attestation() assurance {
-	a := assurance{Name: "Attestation", State: "not signed", Detail: "The ledger has no signature for this run's result."}
-	var signed []string
-	for _, rec := range r.run.Receipts {
-		if rec.Action == "tree.attest" && rec.Effect == policy.Allow {
-			signed = lists.AddOnce(signed, fmt.Sprintf("%s attested the tree %.12s as %s.", rec.Actor, rec.Target, text.Clip(rec.Reason, 200)))
-		}
+	n, a := r.note, assurance{Name: "Attestation", State: "not signed", Detail: "This clone has no git note that attests the tree."}
+	switch {
+	case n.Tree == "":
+		return a
+	case n.Empty:
+		a.Tone, a.Detail = warn, fmt.Sprintf("The tree %.12s was signed, but this clone has no git note of that. craik attest makes it again.", n.Tree)
+		return a
+	case n.OK:
+		a.State, a.Tone, a.Detail = "signed", good, n.Reason
+	case len(n.Attestations) > 0:
+		a.State, a.Tone, a.Detail = "signed as failed", bad, n.Reason
+	case len(n.Skipped) > 0:
+		a.State, a.Tone, a.Detail = "not valid", bad, n.Skipped[0]
+	default:
+		a.State, a.Tone = "not checked", warn
+		a.Detail = "It names only signers who are not trusted here: " + text.Some(lists.Map(n.Strangers, signing.Identity.String)) + "."
 	}
-	if len(signed) > 0 {
-		a.State, a.Detail = "signed", strings.Join(signed, " ")+" Check it with craik attest verify."
+	a.Detail = fmt.Sprintf("From the git note on the tree %.12s%s: %s", n.Tree, text.Either(n.AtHead, "", ", which HEAD does not have"), a.Detail)
+	if !n.Sent && len(n.Attestations) > 0 {
+		a.State, a.Detail = a.State+", not sent", a.Detail+" Others can check it once craik sync has sent it."
+		if a.Tone == good {
+			a.Tone = warn
+		}
 	}
 	return a
 }

@@ -36,16 +36,13 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"words": func(v any) string { return words(fmt.Sprint(v)) }, "tone": func(v any) tone { return toneOf(fmt.Sprint(v)) },
 		"clip": text.Clip, "join": strings.Join, "lines": diffLines, "outcome": outcome, "describe": handoff.Describe,
+		"style": func() template.CSS { return template.CSS(pageStyle) },
 	}).Parse(pageSource))
 })
 
 type page struct {
 	*craik.Replay
-	Style           template.CSS
-	Tone            tone
-	Lead, Headline  string
-	Reasons         []string
-	Assurances      []assurance
+	Top             top
 	Actions         int
 	Scores          []score
 	Diff            []handoff.FileDiff
@@ -60,18 +57,24 @@ type page struct {
 
 // HTML writes the report as one self-contained page, in a single write.
 func (r *Report) HTML(w io.Writer) error {
+	if r.verified != nil {
+		return r.verifiedHTML(w)
+	}
 	p := page{
-		Replay: r.run, Style: template.CSS(pageStyle), Lead: r.lead(), Assurances: r.assurances(), Scores: r.scores(), Diff: r.diff.Files, Reviews: r.reviews, Others: r.others,
+		Replay: r.run, Top: r.runTop(), Scores: r.scores(), Diff: r.diff.Files, Reviews: r.reviews, Others: r.others,
 		Timeline: slices.Collect(slices.Chunk(r.run.Receipts, rowsAtOnce)), Open: handoff.OpenItems(r.run.Handoff.Standing, false), Picture: draw(r.graph),
 	}
-	p.Tone, p.Headline, p.Reasons = r.conclusion()
 	p.Actions = p.Handoff.Receipts.Allowed + p.Handoff.Receipts.Refused
 	p.Shown, p.Withheld = r.briefing()
 	if refused := r.refused(); len(p.Timeline) > 1 {
 		p.Refused = refused[:min(len(refused), 20)]
 	}
+	return writePage(w, "page", p)
+}
+
+func writePage(w io.Writer, name string, content any) error {
 	var out strings.Builder
-	if err := pageTemplate().Execute(&out, p); err != nil {
+	if err := pageTemplate().ExecuteTemplate(&out, name, content); err != nil {
 		return err
 	}
 	// The template escapes markup. This spells out the characters that would reorder

@@ -49,6 +49,34 @@ func (s *sheet) section(title string, folded bool, room int, parts []string) {
 	s.WriteString("\n")
 }
 
+func (s *sheet) top(t top) {
+	fmt.Fprintf(s, "## %s\n\n%s", t.Lead+t.Headline, strings.Join(bullets(t.Reasons, prose), ""))
+	if p := t.Proof; p != nil && len(p.Trials) > 0 {
+		s.WriteString("\n" + plain.Block("text", p.Picture()) + "\n")
+	}
+	for _, a := range t.Assurances {
+		fmt.Fprintf(s, "- %s: **%s**. %s\n", a.Name, a.State, prose(a.Detail))
+	}
+}
+
+func (s *sheet) findings(findings []evidence.Finding) {
+	s.section("Findings", false, sectionRoom, bullets(findings, func(f evidence.Finding) string {
+		return fmt.Sprintf("**%s**: %s %s", f.Severity, prose(f.Message), prose(f.Remedy))
+	}))
+}
+
+func (s *sheet) diff(files []handoff.FileDiff) {
+	var diff []string
+	for _, f := range files {
+		body := plain.Block("diff", text.Clip(f.Hunks, diffRoom/3))
+		if f.Hunks == "" {
+			body = "Not shown: " + prose(f.Omitted) + ".\n"
+		}
+		diff = append(diff, fmt.Sprintf("%s, %s\n\n%s\n", code(f.Path), f.Kind, body))
+	}
+	s.section(fmt.Sprintf("Diff (files: %d)", len(diff)), true, diffRoom, diff)
+}
+
 func bullets[T any](items []T, line func(T) string) []string {
 	return lists.Map(items, func(item T) string { return "- " + line(item) + "\n" })
 }
@@ -58,23 +86,17 @@ func code(s string) string  { return plain.Code(text.Clip(s, 200)) }
 
 // Markdown writes the report for a pull request. A long list is cut, and says so.
 func (r *Report) Markdown(w io.Writer) error {
+	if r.verified != nil {
+		return r.verifiedMarkdown(w)
+	}
 	var s sheet
 	h := r.run.Handoff
-	_, headline, reasons := r.conclusion()
-	fmt.Fprintf(&s, "## %s\n\n%s", r.lead()+headline, strings.Join(bullets(reasons, prose), ""))
-	if p := h.Proof; p != nil && len(p.Trials) > 0 {
-		s.WriteString("\n" + plain.Block("text", p.Picture()) + "\n")
-	}
-	for _, a := range r.assurances() {
-		fmt.Fprintf(&s, "- %s: **%s**. %s\n", a.Name, a.State, prose(a.Detail))
-	}
+	s.top(r.runTop())
 	fmt.Fprintf(&s, "- Task: %s\n- The agent says: %s\n- Validation: **%s**\n- Runner: %s\n\n",
 		prose(h.Request), prose(cmp.Or(h.Summary, "nothing")), h.Validation.Verdict, prose(h.Runner.String()))
 
-	s.section("Findings", false, sectionRoom, bullets(h.Findings, func(f evidence.Finding) string {
-		return fmt.Sprintf("**%s**: %s %s", f.Severity, prose(f.Message), prose(f.Remedy))
-	}))
-	var reviews, diff, timeline []string
+	s.findings(h.Findings)
+	var reviews, timeline []string
 	s.section("Claims", false, sectionRoom, bullets(h.Claims, func(c handoff.Claim) string {
 		standing := "**Not confirmed**"
 		if c.Confirmed {
@@ -105,14 +127,7 @@ func (r *Report) Markdown(w io.Writer) error {
 	if h.Exit != nil {
 		fmt.Fprintf(&s, "**Next:** %s\n\n", prose(h.Exit.Next))
 	}
-	for _, f := range r.diff.Files {
-		body := plain.Block("diff", text.Clip(f.Hunks, diffRoom/3))
-		if f.Hunks == "" {
-			body = "Not shown: " + prose(f.Omitted) + ".\n"
-		}
-		diff = append(diff, fmt.Sprintf("%s, %s\n\n%s\n", code(f.Path), f.Kind, body))
-	}
-	s.section(fmt.Sprintf("Diff (files: %d)", len(diff)), true, diffRoom, diff)
+	s.diff(r.diff.Files)
 
 	// Of a long timeline, the refusals matter most.
 	receipts, title := r.run.Receipts, "Timeline"

@@ -1,4 +1,4 @@
-// Package report shows a run to a person, the proof and the conclusion first.
+// Package report shows a run, or a proof that had no task, to a person, the proof and the conclusion first.
 //
 // [Report.HTML] is one page that needs no network and has no script, and
 // [Report.Markdown] fits a pull request. Whatever came from an agent or a repository
@@ -19,8 +19,11 @@ import (
 	"github.com/craik-sdk/craik-go/casefile"
 	"github.com/craik-sdk/craik-go/casefile/handoff"
 	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/craik/attest"
 	"github.com/craik-sdk/craik-go/craik/graph"
+	"github.com/craik-sdk/craik-go/craik/internal/verification"
 	"github.com/craik-sdk/craik-go/craik/review"
+	"github.com/craik-sdk/craik-go/craik/signing"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/evidence/proof"
@@ -38,32 +41,37 @@ type Report struct {
 	graph   *graph.Graph
 	// others are the task's other runs.
 	others []*craik.Run
+	note   *attest.Note
+	// verified stands in place of all but the note, for a proof that had no task.
+	verified *verified
 }
 
-// Build gathers the report on a task's latest run, or on the run with that ID. The
-// error wraps [policy.ErrRefused] if the run has no handoff yet.
-func Build(ctx context.Context, rt *craik.Runtime, id string) (_ *Report, err error) {
+// Build gathers the report on a task's latest run, or on the run or the [attest.Prove] with that ID. The
+// error wraps [policy.ErrRefused] if the run has no handoff yet. It trusts no signer, so
+// it shows an attestation as one that was not checked.
+func Build(ctx context.Context, rt *craik.Runtime, id string) (*Report, error) {
+	return BuildTrusting(ctx, rt, id, signing.Trust{})
+}
+
+// BuildTrusting is [Build] that checks the attestations of some signers.
+func BuildTrusting(ctx context.Context, rt *craik.Runtime, id string, trust signing.Trust) (*Report, error) {
 	r := &Report{}
-	if r.run, err = rt.Replay(ctx, id); err != nil {
+	record, err := journal.Last[verification.Record](ctx, rt.Journal(), journal.Filter{IDs: []string{id}})
+	switch {
+	case err != nil:
+	case record != nil:
+		r.verified, err = gatherVerified(ctx, rt, record)
+	default:
+		err = r.gatherRun(ctx, rt, id)
+	}
+	if err == nil {
+		r.note, err = attest.NoteOf(ctx, rt, r.ID(), trust)
+	}
+	if err != nil {
 		return nil, err
 	}
-	run := r.run.Run
-	if r.run.Handoff == nil {
-		return nil, fmt.Errorf("%w: run %s has no handoff to report on yet: finish it first", policy.ErrRefused, run.ID)
-	}
-	if r.diff, err = journal.Get[handoff.Diff](ctx, rt.Journal(), run.HandoffID); err != nil {
-		return nil, err
-	}
-	if r.reviews, err = review.OutcomeOf(ctx, rt, run.ID); err != nil {
-		return nil, err
-	}
-	if r.graph, err = graph.Build(ctx, rt.Journal(), run.TaskID); err != nil {
-		return nil, err
-	}
-	r.others, err = journal.List[craik.Run](ctx, rt.Journal(), journal.Filter{TaskID: run.TaskID})
-	r.graph, r.others = r.graph.Folded(), slices.DeleteFunc(r.others, func(o *craik.Run) bool { return o.ID == run.ID })
 	// Paths and rules are read whole, also if they hold a secret.
-	for _, part := range []any{r.run, r.diff, r.reviews, r.graph} {
+	for _, part := range []any{r.run, r.diff, r.reviews, r.graph, r.verified, r.note} {
 		data, failure := json.Marshal(part)
 		if shown := rt.Journal().Shown(data); failure == nil && !bytes.Equal(shown, data) {
 			failure = json.Unmarshal(shown, part)
@@ -71,6 +79,36 @@ func Build(ctx context.Context, rt *craik.Runtime, id string) (_ *Report, err er
 		err = cmp.Or(err, failure)
 	}
 	return r, err
+}
+
+// ID returns that of the run, or of the proof, that the report is on.
+func (r *Report) ID() string {
+	if r.verified != nil {
+		return r.verified.ID
+	}
+	return r.run.Run.ID
+}
+
+func (r *Report) gatherRun(ctx context.Context, rt *craik.Runtime, id string) (err error) {
+	if r.run, err = rt.Replay(ctx, id); err != nil {
+		return err
+	}
+	run := r.run.Run
+	if r.run.Handoff == nil {
+		return fmt.Errorf("%w: run %s has no handoff to report on yet: finish it first", policy.ErrRefused, run.ID)
+	}
+	if r.diff, err = journal.Get[handoff.Diff](ctx, rt.Journal(), run.HandoffID); err != nil {
+		return err
+	}
+	if r.reviews, err = review.OutcomeOf(ctx, rt, run.ID); err != nil {
+		return err
+	}
+	if r.graph, err = graph.Build(ctx, rt.Journal(), run.TaskID); err != nil {
+		return err
+	}
+	r.others, err = journal.List[craik.Run](ctx, rt.Journal(), journal.Filter{TaskID: run.TaskID})
+	r.graph, r.others = r.graph.Folded(), slices.DeleteFunc(r.others, func(o *craik.Run) bool { return o.ID == run.ID })
+	return err
 }
 
 // tone is how a piece of news is coloured. Words always say the same.
@@ -94,12 +132,29 @@ func toneOf(state string) tone {
 	return ""
 }
 
-// lead goes before the headline. It is empty for a run that only read or was cut short.
-func (r *Report) lead() string {
-	if p := r.run.Handoff.Proof; p != nil {
-		return fmt.Sprintf("Proof: %s. ", p.Level)
+// top is what every report begins with.
+type top struct {
+	Tone           tone
+	Lead, Headline string
+	Reasons        []string
+	// Proof is nil for a run that only read or was cut short.
+	Proof      *proof.Proof
+	Assurances []assurance
+}
+
+func (r *Report) runTop() top {
+	p := r.run.Handoff.Proof
+	t := top{Lead: lead(p), Proof: p, Assurances: []assurance{r.confinement(), r.attestation()}}
+	t.Tone, t.Headline, t.Reasons = r.conclusion()
+	return t
+}
+
+// lead goes before the headline.
+func lead(p *proof.Proof) string {
+	if p == nil {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf("Proof: %s. ", p.Level)
 }
 
 // conclusion answers in one line whether to trust the run, and then says why.

@@ -145,11 +145,47 @@ func TestTheProofLeadsAndThenWhatItRestsOn(t *testing.T) {
 			require.NoError(t, err)
 			_, err = attest.Sign(t.Context(), rt, "HEAD", signer)
 			require.NoError(t, err)
-			expect("signed")
+			expect("not checked")
 			page, _ := render(t, rt, out.RunID)
 			assert.Contains(t, inert(t, page), signer.Identity().Fingerprint)
 		})
 	}
+}
+
+func TestTheAttestationIsWhatTheNoteSays(t *testing.T) {
+	r, ctx := testrepo.New(t, testrepo.Files{"limit": "3\n"}), t.Context()
+	rt, err := craik.Open(ctx, r.Dir, &craik.Options{Home: t.TempDir(), Actor: "user:ada"})
+	require.NoError(t, err)
+	defer rt.Close()
+	signer, err := signing.LoadSigner(filepath.Join(t.TempDir(), "key"), "")
+	require.NoError(t, err)
+	signed := func(value string) (runID string) {
+		task := craik.Task{Request: "Raise the limit", Grants: []policy.Grant{policy.Write("limit")}, Validate: []string{"grep -q 5 limit"}}
+		out, err := rt.Run(ctx, task, script.New(script.Script{Steps: []script.Step{{Write: "limit", Content: value}}}))
+		require.NoError(t, err)
+		r.Commit("Raise the limit")
+		_, err = attest.Sign(ctx, rt, "HEAD", signer)
+		require.NoError(t, err)
+		return out.RunID
+	}
+	says := func(runID, want string) {
+		t.Helper()
+		page, err := report.BuildTrusting(ctx, rt, runID, signing.Trust{}.With(signer))
+		require.NoError(t, err)
+		var markdown strings.Builder
+		require.NoError(t, page.Markdown(&markdown))
+		assert.Regexp(t, `Attestation: \*\*`+want, markdown.String())
+	}
+	red := signed("4\n")
+	says(red, `signed as failed, not sent\*`)
+	green := signed("5\n")
+	says(green, `signed, not sent\*.*this tree passed`)
+	says(red, `signed as failed.*HEAD does not have`)
+
+	r.Git("notes", "--ref", "craik", "copy", "--force", "HEAD~^{tree}", "HEAD^{tree}")
+	says(green, `not valid\*.*of another tree`)
+	r.Git("update-ref", "-d", "refs/notes/craik")
+	says(green, `not signed\*.*was signed, but`)
 }
 
 func TestFiveThousandReceipts(t *testing.T) {

@@ -57,7 +57,7 @@ func (e *experiment) doubt() (why, remedy string) {
 		return "The experiments were turned off, so this is plain validation.", "Compare the changed checks with the old ones yourself."
 	}
 	if e.obstacle != "" {
-		return "The experiment could not be made: " + e.obstacle + ".", "Compare the changed checks with the old ones yourself."
+		return "The experiment could not be made: " + e.obstacle + ".", cmp.Or(e.wayRound, "Compare the changed checks with the old ones yourself.")
 	}
 	for _, t := range e.trials[:newNew] {
 		switch {
@@ -85,9 +85,9 @@ func (e *experiment) uselessCommand(rows []*row) (why, remedy string) {
 		case !r.exit || r.Meaning != AlreadyFailing:
 			return "", ""
 		case run.cannotStart():
-			why, remedy = fmt.Sprintf("%q needs a program that was not found.", r.Command), "Install it, or correct the command."
+			why, remedy = fmt.Sprintf("%q needs a program that was not found: %s.", r.Command, run.cause()), "Install it, or correct the command."
 		case run.Report.Ran && len(run.Report.Tests) == 0:
-			why, remedy = fmt.Sprintf("%q ran no test, and failed.", r.Command), "Correct the command, or add a test."
+			why, remedy = fmt.Sprintf("%q ran no test, and failed: %s.", r.Command, run.cause()), "Correct the command, or add a test."
 		default:
 			return "", ""
 		}

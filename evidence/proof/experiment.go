@@ -29,6 +29,8 @@ type experiment struct {
 	unmatched []string
 	// obstacle says why an experiment could not be made.
 	obstacle string
+	// wayRound says what would let it be, if that is known.
+	wayRound string
 }
 
 // Prove judges the change from before to after, which must be the work tree as it is.
@@ -76,6 +78,9 @@ func (p *Prover) Prove(ctx context.Context, before, after repo.Snapshot) (*Resul
 func (e *experiment) stumble(ctx context.Context, err error) error {
 	if refused, ok := errors.AsType[refusal](err); ok {
 		return refused.error
+	}
+	if errors.As(err, new(copyFailure)) {
+		e.wayRound = "Make it pass there too: the copy has another path, and none of git's settings. Until then, compare the changed checks with the old ones yourself."
 	}
 	if err != nil {
 		e.obstacle = e.opts.Redactor.String(err.Error())
@@ -225,10 +230,14 @@ func (e *experiment) checkTheCopy(ctx context.Context) error {
 	control, err := e.try(ctx, l, results.Request{Files: e.change.selection()})
 	if err == nil && !control.green() && control.count(results.Passed) == 0 {
 		e.trials = [4]*trial{newNew: now}
-		return errors.New("the validation passes in the work tree, and fails in a copy of it")
+		i := slices.IndexFunc(control.runs, func(run *commandRun) bool { return run.ExitCode != 0 })
+		return copyFailure{fmt.Errorf("%q passes in the work tree, and fails in a copy of it: %s", e.opts.Commands[i], control.runs[i].cause())}
 	}
 	return err
 }
+
+// copyFailure is a validation that cannot pass in the scratch copy.
+type copyFailure struct{ error }
 
 // retrySuspects runs the failing tests that would decide the verdict again. A test that the
 // change has written is expected to fail on the old code, and is taken at its word.

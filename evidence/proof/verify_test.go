@@ -172,7 +172,9 @@ func TestAnExperimentThatCannotBeMadeOnlyWarns(t *testing.T) {
 	unproven(p, "no validation command")
 
 	p.Commands = []string{`[ -e .git/logs ] || exit 1; sh check.sh`}
-	unproven(p, "fails in a copy")
+	unproven(p, "fails in a copy of it: it ended with status 1 and printed nothing")
+	p.Commands = []string{`[ -e .git/logs ] || { printf '%s\n' Starting 'OSError: no logs' a b c; exit 1; }; sh check.sh`}
+	unproven(p, "fails in a copy of it: OSError: no logs.")
 
 	p.Commands, p.Timeout = []string{`grep -q new value || while :; do sleep 1; done`}, 3*time.Second
 	unproven(p.change(files{"value": "new"}), "took longer than 3s")

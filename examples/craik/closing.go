@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -42,9 +43,10 @@ func (c closing) show(s *screen) {
 	if c.advice != "" {
 		s.line("Next: %s", c.advice)
 	}
-	// The purpose is a comment, so that it cannot be taken for a part of the command.
+	// A command has its line to itself, so that any shell takes it: an interactive zsh knows no comments.
 	for _, step := range c.steps {
-		s.item("%s  # %s", step.command, step.purpose)
+		s.line("%s:", step.purpose)
+		s.item("%s", step.command)
 	}
 }
 
@@ -55,15 +57,15 @@ func (a *app) savedPrompt(out *craik.Outcome) closing {
 		why:     fmt.Sprintf("No agent was started. Task %s is locked, and its prompt is saved.", out.TaskID),
 		advice:  fmt.Sprintf("Give the prompt to your own agent, in %s. No gate will see what it does.", out.Dir),
 	}
-	c.offer("the prompt", "cat %s", quoted(out.PromptFile))
-	c.offer("when the agent is done, have its work checked", "craik run finish %s%s", out.TaskID, either(a.commit, " --commit", ""))
+	c.offer("To read the prompt", "cat %s", quoted(out.PromptFile))
+	c.offer("When the agent is done, have its work checked", "craik run finish %s%s", out.TaskID, either(a.commit, " --commit", ""))
 	return c
 }
 
 // openConversation closes the proof of a conversation that has not ended.
 func openConversation(out *craik.Outcome) closing {
 	c := closing{verdict: "the proof so far is " + levelOf(out.Proof), why: out.Proof.Reason, advice: "The conversation goes on with your next prompt."}
-	c.offer("end it, with its handoff", "craik run finish %s", out.RunID)
+	c.offer("To end it, with its handoff", "craik run finish %s", out.RunID)
 	return c
 }
 
@@ -86,14 +88,14 @@ func (a *app) ended(h *handoff.Handoff, made committed, failure error) closing {
 	c, id := verdictOf(h), nameOf(h)
 	if h.Exit == nil {
 		c.advice = cmp.Or(adviceOn(h.Proof, h.Findings), "Review the work.")
-		c.offer("a page to review", "craik report %s", id)
+		c.offer("For a page to review", "craik report %s", id)
 		switch {
 		case made.Attestation != nil:
-			c.offer("send the attestation to the remote", "craik sync")
+			c.offer("To send the attestation to the remote", "craik sync")
 		case a.commit && made.Commit == nil:
-			c.offer("try the commit again", "craik run commit %s", h.RunID)
+			c.offer("To try the commit again", "craik run commit %s", h.RunID)
 		case made.Commit == nil && len(h.Changes) > 0:
-			c.offer("commit and attest its changes", "craik run commit %s", id)
+			c.offer("To commit and attest its changes", "craik run commit %s", id)
 		}
 		return c
 	}
@@ -111,21 +113,21 @@ func (a *app) ended(h *handoff.Handoff, made committed, failure error) closing {
 	}
 	switch {
 	case h.Runner.Mode == runner.ModeConversation:
-		c.offer("a page to review", "craik report %s", id)
+		c.offer("For a page to review", "craik report %s", id)
 	case strings.Contains(h.Exit.Why, policy.ErrExhausted.Error()):
-		c.offer("go on in a new task", "craik run TEXT --follows %s", id)
+		c.offer("To go on in a new task", "craik run TEXT --follows %s", id)
 	case h.Runner.Adapter == "script":
-		c.offer("run the task again", "craik run resume %s --script %s", id, quoted(cmp.Or(a.script, "FILE")))
+		c.offer("To run the task again", "craik run resume %s --script %s", id, quoted(cmp.Or(a.script, "FILE")))
 	case h.Runner.Mode == runner.ModePromptHandoff:
-		c.offer("open the task again, before more work on it", "craik run resume %s", id)
+		c.offer("To open the task again, before more work on it", "craik run resume %s", id)
 	default:
-		c.offer("run the task again", "craik run resume %s", id)
+		c.offer("To run the task again", "craik run resume %s", id)
 	}
 	if p := h.Proof; p != nil && p.Accepted == nil && len(p.Named(proof.Bent, proof.Broken)) > 0 {
-		c.offer("or, if the checks are meant to change", "craik run accept %s --reason TEXT", id)
+		c.offer("Or, if the checks are meant to change", "craik run accept %s --reason TEXT", id)
 	}
 	if len(h.Changes) > 0 {
-		c.offer("or take its changes back", "craik run undo %s", id)
+		c.offer("Or take its changes back", "craik run undo %s", id)
 	}
 	return c
 }
@@ -136,28 +138,28 @@ func (c *closing) offerAnswers(h *handoff.Handoff) bool {
 	var open closing
 	for _, d := range h.Delegations {
 		if d.Status == policy.Open && d.Action != nil {
-			open.offer("or --deny: "+string(d.Action.Capability)+" "+d.Action.Target, "craik delegation resolve %s --approve", d.ID)
+			open.offer("To approve, or with --deny to refuse, "+string(d.Action.Capability)+" "+strconv.Quote(d.Action.Target), "craik delegation resolve %s --approve", d.ID)
 		} else if d.Status == policy.Open {
-			open.offer("or --deny: "+d.Question, "craik delegation resolve %s --approve --reason TEXT", d.ID)
+			open.offer("To approve, or with --deny to refuse, "+strconv.Quote(d.Question), "craik delegation resolve %s --approve --reason TEXT", d.ID)
 		}
 	}
 	for _, change := range h.ScopeChanges {
 		if change.Status == policy.Open && change.Blocking {
-			open.offer("or decline: "+change.Change, "craik scope accept %s", change.ID)
+			open.offer("To accept, or with decline to refuse, "+strconv.Quote(change.Change), "craik scope accept %s", change.ID)
 		}
 	}
 	for _, u := range h.Unknowns {
 		if u.Status == belief.Open && u.Blocking {
-			open.offer(u.Question, "craik knowledge resolve-unknown %s --answer TEXT", u.ID)
+			open.offer("To answer "+strconv.Quote(u.Question), "craik knowledge resolve-unknown %s --answer TEXT", u.ID)
 		}
 	}
 	for _, r := range h.Requests {
 		if r.Status == belief.Open && r.Blocking {
-			open.offer("it needs: "+r.Need, "craik knowledge fulfill-context-request %s --context TEXT", r.ID)
+			open.offer("To give it "+strconv.Quote(r.Need), "craik knowledge fulfill-context-request %s --context TEXT", r.ID)
 		}
 	}
 	if len(open.steps) > most {
-		c.offer(fmt.Sprintf("the %d things that wait for an answer", len(open.steps)), "craik status")
+		c.offer(fmt.Sprintf("To see the %d things that wait for an answer", len(open.steps)), "craik status")
 	} else {
 		c.steps = append(c.steps, open.steps...)
 	}
@@ -179,22 +181,22 @@ func verified(r *proof.Result, again string) closing {
 	}
 	switch {
 	case len(r.Suggested) > 0:
-		c.offer("what the build files point to", "%s --validate %s", again, strings.Join(each(r.Suggested, quoted), " --validate "))
+		c.offer("With what the build files point to", "%s --validate %s", again, strings.Join(each(r.Suggested, quoted), " --validate "))
 	case len(r.Commands) == 0:
-		c.offer("COMMAND runs your tests", "%s --validate COMMAND", again)
+		c.offer("With a COMMAND that runs your tests", "%s --validate COMMAND", again)
 	case !r.OK() || p.Level == proof.Unproven:
-		c.offer("then prove it again", "%s", again)
+		c.offer("Then prove it again", "%s", again)
 	default:
 		c.advice = cmp.Or(c.advice, "Review the change as you would any other.")
-		c.offer("once it is committed, sign this result", "craik attest HEAD")
+		c.offer("Once it is committed, sign this result", "craik attest HEAD")
 	}
 	if names := p.Named(proof.Bent, proof.Broken); len(names) > 0 && !r.OK() {
 		if len(names) > 3 {
 			names = []string{"CHECK"}
 		}
-		c.offer("or, if the checks are meant to change", "%s --may-change %s", again, strings.Join(each(names, quoted), " --may-change "))
+		c.offer("Or, if the checks are meant to change", "%s --may-change %s", again, strings.Join(each(names, quoted), " --may-change "))
 	} else if p.Level == proof.Refuted && len(p.Named(proof.Failing)) == 0 && len(p.Named(proof.AlreadyFailing)) > 0 {
-		c.offer("or, if they may stay red", "%s --allow-failing", again)
+		c.offer("Or, if they may stay red", "%s --allow-failing", again)
 	}
 	return c
 }

@@ -70,6 +70,9 @@ func follow(ts *testscript.TestScript, _ bool, args []string) {
 	if line == "" {
 		ts.Fatalf("no such command was offered")
 	}
+	if strings.Contains(line, " #") {
+		ts.Fatalf("an interactive zsh would take the comment for arguments: %s", line)
+	}
 	exits(ts, false, []string{args[0], "sh", "-c", line})
 }
 

@@ -21,7 +21,7 @@ import (
 var obvious = map[string]craik.Obvious{
 	"run finish": craik.OpenRun, "run cancel": craik.OpenRun,
 	"run resume": craik.LastRun, "run accept": craik.LastRun, "run commit": craik.LastRun, "run undo": craik.LastRun, "run show": craik.LastRun,
-	"report": craik.LastRun, "review": craik.LastRun, "receipts export": craik.LastRun,
+	"report": craik.LastWork, "review": craik.LastRun, "receipts export": craik.LastRun,
 	"task show": craik.LastTask, "case build": craik.LastTask, "prompt compile": craik.LastTask,
 	"policy show": craik.LastTask, "policy check": craik.LastTask, "memory diff": craik.LastTask,
 }
@@ -32,8 +32,11 @@ func kindsOf(command, name string) []journal.Entry {
 	items := []journal.Entry{new(belief.Unknown), new(belief.Request), new(belief.Assumption), new(belief.Note), new(belief.DeadEnd)}
 	switch name {
 	case "TASK", "[TASK]", "--task", "--follows":
-		if which := obvious[command]; which == craik.OpenRun || which == craik.LastRun {
+		switch obvious[command] {
+		case craik.OpenRun, craik.LastRun:
 			return []journal.Entry{new(craik.Task), new(craik.Run)}
+		case craik.LastWork:
+			return []journal.Entry{new(craik.Task), new(craik.Run), new(craik.ProofSummary)}
 		}
 		return []journal.Entry{new(craik.Task)}
 	case "--run":

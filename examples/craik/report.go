@@ -21,16 +21,12 @@ import (
 
 func (a *app) reportCommand() *cobra.Command {
 	var format, file string
-	cmd := a.command("report TASK", "Write a page on a run, for a reviewer; takes a run's ID too", func(ctx context.Context, args []string) error {
+	cmd := a.command("report TASK", "Write a page on a run or a proof, for a reviewer; takes their IDs too", func(ctx context.Context, args []string) error {
 		render, known := map[string]func(*report.Report, io.Writer) error{"html": (*report.Report).HTML, "markdown": (*report.Report).Markdown}[format]
 		if !known {
 			return usage("unknown format %q: use html or markdown", format)
 		}
-		run, err := a.rt.FindRun(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		r, err := report.Build(ctx, a.rt, run.ID)
+		r, err := a.host.Report(ctx, args[0])
 		var page bytes.Buffer
 		if err == nil {
 			err = render(r, &page)
@@ -45,7 +41,7 @@ func (a *app) reportCommand() *cobra.Command {
 		case file == "-" || file == "" && format == "markdown":
 			result.Path, result.Content = "", page.String()
 		case file == "":
-			result.Path, err = a.host.SaveReport(run.ID, page.Bytes())
+			result.Path, err = a.host.SaveReport(r.ID(), page.Bytes())
 		default:
 			err = os.WriteFile(file, page.Bytes(), 0o666)
 		}

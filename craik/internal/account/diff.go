@@ -11,6 +11,7 @@ import (
 
 	"github.com/craik-sdk/craik-go/casefile"
 	"github.com/craik-sdk/craik-go/casefile/handoff"
+	"github.com/craik-sdk/craik-go/craik/critic"
 	"github.com/craik-sdk/craik-go/craik/internal/assess"
 	"github.com/craik-sdk/craik-go/craik/internal/mention"
 	"github.com/craik-sdk/craik-go/craik/provenance"
@@ -29,26 +30,31 @@ const (
 )
 
 func (in Input) diff(a *assess.Assessment, h *handoff.Handoff) *handoff.Diff {
-	d, room := &handoff.Diff{Header: h.Header, Files: []handoff.FileDiff{}}, largestDiff
-	for _, c := range a.Changes {
+	return &handoff.Diff{Header: h.Header, Files: FileDiffs(in.Ledger.Journal(), a.Changes, a.Blocking())}
+}
+
+// FileDiffs returns the redacted hunks of some changes, without those of a file in which a blocking finding has seen a secret.
+func FileDiffs(j *journal.Journal, changes []critic.Change, blocking []evidence.Finding) []handoff.FileDiff {
+	files, room := []handoff.FileDiff{}, largestDiff
+	for _, c := range changes {
 		f := handoff.FileDiff{Change: c.Change, Omitted: c.Unread}
 		// Another critic may have found a secret that the redactor does not know.
-		if slices.ContainsFunc(a.Blocking(), func(found evidence.Finding) bool {
+		if slices.ContainsFunc(blocking, func(found evidence.Finding) bool {
 			return found.Kind == evidence.LeakedSecret && slices.ContainsFunc(found.Evidence, func(at string) bool { return strings.HasPrefix(at+":", c.Path+":") })
 		}) {
 			f.Omitted = "it holds a secret"
 		}
 		// The texts are redacted whole, since a hunk may cut a key in half.
-		if _, hunks, differs := strings.Cut(string(diff.Diff("", []byte(in.Ledger.Journal().Redact(c.Before)), "", []byte(in.Ledger.Journal().Redact(c.After)))), "\n@@"); !differs {
+		if _, hunks, differs := strings.Cut(string(diff.Diff("", []byte(j.Redact(c.Before)), "", []byte(j.Redact(c.After)))), "\n@@"); !differs {
 			f.Omitted = cmp.Or(f.Omitted, "no line differs that can be shown")
 		} else if len(hunks) > room {
 			f.Omitted = "too much has changed"
 		} else if f.Omitted == "" {
 			f.Hunks, room = "@@"+hunks, room-len(hunks)
 		}
-		d.Files = append(d.Files, f)
+		files = append(files, f)
 	}
-	return d
+	return files
 }
 
 // provenance returns a record for each doc that the run has written.

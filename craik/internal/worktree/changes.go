@@ -24,8 +24,8 @@ const (
 	mostText    = 96 << 20
 )
 
-// readChanges lists what differs between two snapshots, with the text of the files.
-func readChanges(ctx context.Context, r *repo.Repo, before, after repo.Snapshot) ([]critic.Change, error) {
+// ReadChanges lists what differs between two snapshots, with the text of the files.
+func ReadChanges(ctx context.Context, r *repo.Repo, before, after repo.Snapshot) ([]critic.Change, error) {
 	changed, err := r.Changes(ctx, before, after)
 	if err != nil {
 		return nil, err

@@ -93,7 +93,7 @@ var discards = memo.Pattern(`\bgit\b[^;&|\n]*\s(reset|checkout|restore|stash|swi
 
 // Compare lists the files that a run answers for, with their text.
 func (t Tree) Compare(ctx context.Context, c Comparison) ([]critic.Change, error) {
-	changes, err := readChanges(ctx, t.Repo, c.Baseline, c.After)
+	changes, err := ReadChanges(ctx, t.Repo, c.Baseline, c.After)
 	if err != nil {
 		return nil, err
 	}
