@@ -131,7 +131,7 @@ func (s *scope) useAt(ts tokens, i int) (use, bool) {
 	if u.member = ts.is(i-1, "::", "->") && (ts.is(i-1, "::") || l == clang || l == php) || ts.is(i-1, ".") && l != php; !u.member {
 		declaredHere := slices.ContainsFunc(s.file.symbols[u.name], func(o *Symbol) bool { return o.Line == s.line })
 		u.via, u.name = s.file.binding(u.name)
-		return u, !declaredHere
+		return u, !declaredHere && !l.reserves(ts.at(i))
 	}
 	before := i - 2
 	if ts.is(before, "?", "!", "&") {

@@ -28,3 +28,14 @@ func FuzzUsed(f *testing.F) {
 		}
 	})
 }
+
+func TestKeywordsOpenNoOtherFile(t *testing.T) {
+	for name, source := range map[string]string{
+		"a.go": "const A = 1\n\nfunc f() error {\n\tif true {\n\t\treturn nil\n\t}\n}\n",
+		"a.py": "def f():\n    if True:\n        return None\n",
+		"a.ts": "export function f() {\n  if (true) return null\n}\n",
+	} {
+		tree := NewTree(func() []string { t.Errorf("%s: the other files were listed", name); return nil }, func(string) string { return source })
+		require.Empty(t, tree.Used(name, 1, 7, ""))
+	}
+}
