@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/craik-sdk/craik-go/internal/memo"
 	"github.com/craik-sdk/craik-go/internal/secretfile"
 	"github.com/craik-sdk/craik-go/internal/text"
 )
@@ -95,8 +94,7 @@ func (s *Source) resolveCitable(name string, secrets []string) (file string, err
 
 // secretFiles returns the globs of the options, and those of what secret names link to.
 func (s *Source) secretFiles(ctx context.Context) []string {
-	globs, _ := memo.Once(ctx, s, func() ([]string, error) { return secretfile.Follow(s.repo.root, s.opts.SecretFiles), nil })
-	return globs
+	return secretfile.Follow(ctx, s.repo.root, s.opts.SecretFiles)
 }
 
 func (s *Source) mayRead(name string, secrets []string) error {

@@ -49,7 +49,7 @@ func Example() {
 	}
 	fmt.Println(got.Exclusions)
 	// Output:
-	// retry.go:1-3 - declares maxRetries; its path matches the task
+	// retry.go:1-3 - declares maxRetries
 	// client.go:1-4 - mentions "Retries"
 	// [{secret 1 [.env]}]
 }

@@ -37,9 +37,9 @@ func TestRankingSignals(t *testing.T) {
 			task:  "stale lease",
 			files: testrepo.Files{"a.py": "lease" + far + "stale\n", "z.py": "lease\nstale" + far},
 		},
-		"phrase": {
-			task:  "The server logs connection reset",
-			files: testrepo.Files{"a.py": "reset connection\n", "z.py": "connection reset\n"},
+		"a name as it is spelt": {
+			task:  "Derivative has the wrong kind\nIt is undefined.",
+			files: testrepo.Files{"a.py": "def derivatives(): kind\n", "z.py": "def Derivative(): kind\n"},
 		},
 		"letter for letter": {
 			task:  "Remove --dry-run",
@@ -224,9 +224,6 @@ func TestReportsAreReadAsPeopleWriteThem(t *testing.T) {
 		"an import": {
 			report: "It fails" + fenced("import app.zone.lease"),
 			files:  testrepo.Files{"zone/app/lease.py": "pass\n", "zz/app/zone/lease.py": "pass\n"}, winner: "zz/app/zone/lease.py", loser: "zone/app/lease.py",
-		},
-		"the code of a leading test": {
-			report: "stale lease", files: testrepo.Files{"a.py": "lease\n", "z.py": "lease\n", "tests/test_z.py": "stale lease\n"},
 		},
 		"code before samples": {report: "lease", files: testrepo.Files{"examples/a.py": "lease\n", "z.py": "lease\n"}, loser: "examples/a.py"},
 	} {

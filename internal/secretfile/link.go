@@ -1,17 +1,25 @@
 package secretfile
 
 import (
+	"context"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/craik-sdk/craik-go/internal/fspath"
+	"github.com/craik-sdk/craik-go/internal/memo"
 )
 
 // Follow returns the extra globs, and one for each file of a work tree that is
-// secret only because a link gives it a secret name. It walks the tree.
-func Follow(root string, extra []string) []string {
-	return Through(root, fspath.FindLinks(root, func(name string) bool { return Is(name, extra) }), extra)
+// secret only because a link gives it a secret name. It walks the tree, once for
+// all callers within one [memo.Scope].
+func Follow(ctx context.Context, root string, extra []string) []string {
+	type question struct{ root, extra string }
+	globs, _ := memo.Once(ctx, question{root, strings.Join(extra, "\x00")}, func() ([]string, error) {
+		return Through(root, fspath.FindLinks(root, func(name string) bool { return Is(name, extra) }), extra), nil
+	})
+	return slices.Clip(globs)
 }
 
 // Through is [Follow] for links that have been found already.

@@ -100,7 +100,7 @@ func (d *Distiller) survey(ctx context.Context) (*survey, error) {
 		root: d.repo.Root(), opts: d.opts, journal: d.ledger.Journal(), files: files, ignored: listing.Ignored,
 		decisions: map[string][]*decision{}, read: map[string]*file{},
 	}
-	s.opts.SecretFiles = secretfile.Follow(s.root, s.opts.SecretFiles)
+	s.opts.SecretFiles = secretfile.Follow(ctx, s.root, s.opts.SecretFiles)
 	decisions, err := journal.List[decision](ctx, s.journal, journal.Filter{})
 	if err != nil {
 		return nil, err

@@ -221,12 +221,12 @@ func (r *ranker) reason(c *candidate) string {
 	add("a trace or code in the task refers to it", cited)
 	add("has a message that the task quotes", quotes)
 	if d, ok := r.declaration(c); ok {
-		add("declares "+d.name, declares, names, rareName, literal, body)
+		add("declares "+d.name, defines, member, names, literal, body)
 	} else {
-		add("mentions "+r.mentioned(c), body, names, phrase, literal)
+		add("mentions "+r.mentioned(c), body, names, literal)
 	}
 	if c.signals[named] == 0 {
-		add("its path matches the task", baseWords, baseWhole, folderWords, folderScope)
+		add("its path matches the task", baseWords, folderWords, folderScope)
 	}
 	add("commits like the task changed it", similar, fileInScope)
 	add("changes together with other leading files", cochange)

@@ -25,7 +25,7 @@ func (r *ranker) pointsAt(c *candidate) bool {
 	met, names, rare := map[int]bool{}, map[int]bool{}, c.signals[literal] > 0
 	for _, n := range slices.Concat(c.base, c.folder.words) {
 		if met[n], names[n] = true, true; few(r.inPaths[n]) {
-			if rare = true; c.signals[baseWhole] > 0 && slices.Contains(c.base, n) {
+			if rare = true; c.wholeBase && slices.Contains(c.base, n) {
 				return true
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // folder is what the files of one folder share.
@@ -48,11 +47,7 @@ func (r *ranker) matchPaths() {
 		for _, n := range c.base {
 			s[baseWords] += worth[n] * (0.2 + q.words[n].lead)
 		}
-		if len(c.base) > 0 {
-			if n := q.find(lex.wholeName(joiner.Replace(stem))); n >= 0 {
-				s[baseWhole] = worth[n] / 5
-			}
-		}
+		c.wholeBase = len(c.base) > 0 && q.find(lex.wholeName(joiner.Replace(stem))) >= 0
 		for _, n := range c.folder.words {
 			s[folderWords] += worth[n] * (0.5 + q.words[n].lead)
 			if q.words[n].scope {
@@ -122,20 +117,6 @@ func stemOf(name string) string {
 // isSource reports whether a file is the product's own code.
 func (c *candidate) isSource() bool {
 	return c.syntax == code && c.signals[isTest] == 0 && c.signals[isSample] == 0
-}
-
-// topicOf returns what a file's name says that it is about, be it the thing's code, test or manual.
-func topicOf(name string) string {
-	stem := strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' || r == '.' {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, stemOf(name))
-	for _, mark := range [...]string{"tests", "test", "spec"} {
-		stem = strings.TrimSuffix(strings.TrimPrefix(stem, mark), mark)
-	}
-	return stem
 }
 
 func testName(stem string) bool {

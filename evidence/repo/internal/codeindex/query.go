@@ -41,21 +41,18 @@ type word struct {
 	subject bool
 }
 
-// pair is two words that stand side by side in the task.
-type pair struct{ first, second int }
-
 // query is a task, ready to be matched. Each word has a slot for each field.
 type query struct {
 	text  string
 	words []word
 	index map[term]int
 	// filter answers most look-ups before the map is asked.
-	filter    [1 << 16]bool
-	pairs     []pair
-	pairIndex map[pair]int
-	mentions  []mention
-	traces    [][]mention
-	literals  []string
+	filter   [1 << 16]bool
+	mentions []mention
+	traces   [][]mention
+	literals []string
+	// literalWords has the words of each literal. A file that lacks one is not searched for it.
+	literalWords [][]int
 	// report is set if the task has a form or pasted matter, as an issue has.
 	report bool
 	// spokenLiterals is how many of the literals are in the reporter's own sentences. They come first.
@@ -69,7 +66,7 @@ type query struct {
 
 func newQuery(task string) *query {
 	text := strings.TrimSpace(task[:min(len(task), maxTask)])
-	q := &query{text: text, index: map[term]int{}, pairIndex: map[pair]int{}, runs: map[uint64]int{}}
+	q := &query{text: text, index: map[term]int{}, runs: map[uint64]int{}}
 	voices := voicesOf(text)
 	q.traces = tracesIn(text, voices)
 	q.report = strings.Contains(text, "\n") && slices.ContainsFunc(voices, func(v voice) bool { return v != spoken })
@@ -78,16 +75,29 @@ func newQuery(task string) *query {
 	q.addLiterals(only(text, voices, spoken))
 	q.spokenLiterals = len(q.literals)
 	q.addLiterals(only(text, voices, pasted))
-	q.addRuns(said)
+	lex := new(lexer)
+	q.addRuns(lex, said)
 	q.addWords(said, voices)
 	q.addWords(only(text, voices, aside), voices)
+	for _, literal := range q.literals {
+		var needed []int
+		lex.each(literal, func(tok token) {
+			// The whole of an identifier may be part of a longer one there.
+			for _, t := range tok.terms[:max(1, len(tok.terms)-1)] {
+				if n := q.find(t); n >= 0 {
+					needed = append(needed, n)
+				}
+			}
+		})
+		q.literalWords = append(q.literalWords, needed)
+	}
 	return q
 }
 
 // addWords takes the task with some parts blanked, which then do not count as coming first.
 func (q *query) addWords(text string, voices []voice) {
 	tokens := tokenSpans(text)
-	previous, last, scope, title := -1, "", len(scopeOf(q.text)), strings.IndexByte(q.text, '\n')
+	last, scope, title := "", len(scopeOf(q.text)), strings.IndexByte(q.text, '\n')
 	for at, span := range tokens {
 		token := text[span[0]:span[1]]
 		place := word{count: 1, lead: 0.05, voice: voices[span[0]]}
@@ -110,10 +120,7 @@ func (q *query) addWords(text string, voices []voice) {
 			}
 			w.whole = meant && end && (compound || quoted(text[:span[0]], text[span[1]:]))
 			w.subject = end && (w.subject || meant && q.report && strings.HasPrefix(text[span[1]:], "("))
-			if n := q.add(w); n >= 0 && meant && !entire {
-				q.addPair(pair{previous, n})
-				previous = n
-			}
+			q.add(w)
 		}
 		// People write "retry policy" for RetryPolicy.
 		if at > 0 && meant && span[0]-tokens[at-1][1] == 1 && len(q.words) < maxWords/2 && last[0] < 0x80 && token[0] < 0x80 {
@@ -192,13 +199,6 @@ func (q *query) addMember(owner, between, name string) {
 	}
 }
 
-func (q *query) addPair(p pair) {
-	if _, ok := q.pairIndex[p]; !ok && p.first >= 0 && p.first != p.second && len(q.pairs) < maxWords {
-		q.pairIndex[p] = len(q.pairs)
-		q.pairs = append(q.pairs, p)
-	}
-}
-
 // quoted reports whether what surrounds a plain word shows it to be code.
 func quoted(before, after string) bool {
 	member := len(before) > 1 && strings.HasSuffix(before, ".") && !strings.HasSuffix(before, "..")
@@ -206,14 +206,12 @@ func quoted(before, after string) bool {
 		strings.HasPrefix(after, "`") || strings.HasPrefix(after, "()") || strings.HasPrefix(after, "::")
 }
 
-// add returns the word's index, or -1 if the query is full.
-func (q *query) add(w word) int {
+// add leaves a new word out if the query is full.
+func (q *query) add(w word) {
 	t := termOf(w.stem)
 	n, ok := q.index[t]
 	switch {
-	case ok && w.voice == aside:
-		return n
-	case ok:
+	case ok && w.voice != aside:
 		old := &q.words[n]
 		if w.whole && !old.whole {
 			old.written = w.written
@@ -221,13 +219,10 @@ func (q *query) add(w word) int {
 		old.count++
 		old.voice, old.subject = min(old.voice, w.voice), old.subject || w.subject
 		old.whole, old.joined = old.whole || w.whole, old.joined && w.joined
-		return n
-	case len(q.words) == maxWords:
-		return -1
+	case !ok && len(q.words) < maxWords:
+		q.index[t], q.filter[t>>16] = len(q.words), true
+		q.words = append(q.words, w)
 	}
-	q.index[t], q.filter[t>>16] = len(q.words), true
-	q.words = append(q.words, w)
-	return len(q.words) - 1
 }
 
 // find returns the index of a term's word, or -1 if the task lacks it.

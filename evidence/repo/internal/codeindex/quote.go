@@ -27,10 +27,10 @@ func (r *run) then(tok token) uint64 {
 }
 
 // addRuns leaves out those of stop words alone.
-func (q *query) addRuns(said string) {
+func (q *query) addRuns(lex *lexer, said string) {
 	var last run
 	plain := 0
-	new(lexer).each(said, func(tok token) {
+	lex.each(said, func(tok token) {
 		if plain++; tok.whole() != filler {
 			plain = 0
 		}

@@ -18,9 +18,7 @@ const (
 	rareName                    // holds an identifier of the task that few files hold
 	named                       // the task has its path
 	cited                       // a stack trace, an import or pasted output refers to it
-	subject                     // declares what a report's title names, or its code calls
 	baseWords                   // its name has words of the task
-	baseWhole                   // its name is a word of the task
 	folderWords                 // its folders have words of the task
 	folderScope                 // its folders have the task's scope
 	similar                     // commits like the task changed it
@@ -35,38 +33,34 @@ const (
 
 	// The rest are known only for the files that are read closely.
 	window   // its best 60 lines
-	line     // its best two lines
-	phrase   // has words side by side as the task has
 	literal  // has an identifier or a quotation of the task, letter for letter
 	quotes   // has a string that the task repeats, as with an error's message
 	member   // declares both halves of a name such as Lease.Renew
-	tested   // a leading test or document is named after it
+	defines  // declares a name that the task stresses, and that few others declare
 	cochange // changes together with the leading files
 	called   // declares what a function that the task names calls
 	usedBy   // declares what the leading files use
 	signals
 )
 
-// weighting turns signals into a score. The weights were fitted so that commit
-// messages find the files that their commits changed. Those for reports were
-// chosen on real issues. Named files, tests and samples are weighted by judgement:
-// the first should lead, the others follow their code.
+// weighting turns signals into a score. The weights were fitted so that commit messages and
+// reported issues find the files that were changed. Named files, tests and samples are
+// weighted by judgement: the first should lead, the others follow their code.
 type weighting [signals]float64
 
 var (
-	// rough picks the files to read closely.
-	rough = weighting{
-		body: 4.1, names: 1.1, declares: 1, rareName: 2.8, named: 8, baseWords: 1.2, baseWhole: 0.9, folderWords: 1.2, folderScope: 2.8,
-		similar: 1.7, profile: 1.2, fileInScope: 1.6, folderInScope: 1.1, recent: 0.8, isTest: -0.7, isProse: -1.1, isData: -1,
-		cited: 4, subject: 1, isSample: -0.7,
-	}
-	// fine orders those.
+	// fine orders the files that are read closely.
 	fine = weighting{
-		body: 1.9, names: 1.2, declares: 0.7, named: 8, baseWords: 1.5, baseWhole: 0.6, folderWords: 1.4, folderScope: 2.8,
-		similar: 1.2, profile: 0.9, fileInScope: 1.2, folderInScope: 1.1, recent: 0.5, isTest: -0.4, isProse: -1.5, isData: -0.7,
-		cited: 3, subject: 0.8, isSample: -0.7, quotes: 1, member: 0.7, tested: 0.4,
-		window: 2, line: 0.6, phrase: 0.8, literal: 2, cochange: 2.6, usedBy: 0.7, called: 1.5,
+		body: 2.1, names: 1.3, named: 8, cited: 2.5, baseWords: 1.4, folderWords: 1.7, folderScope: 2.7,
+		similar: 1.1, profile: 0.6, fileInScope: 1.5, folderInScope: 1.1, recent: 0.5, isTest: -0.5, isSample: -0.8, isProse: -1.5, isData: -0.7,
+		window: 2, literal: 2.2, quotes: 0.8, member: 1.2, defines: 1.4, cochange: 2.9, called: 1.2, usedBy: 0.7,
 	}
+	// rough picks them. What the index knows stands in for what only reading shows.
+	rough = func() weighting {
+		w := fine
+		w[body], w[rareName], w[declares] = w[body]+w[window], w[literal], w[defines]
+		return w
+	}()
 )
 
 const (
@@ -80,10 +74,11 @@ const (
 type candidate struct {
 	*document
 	folder *folder
-	// base has the task's words that are in its name.
-	base    []int
-	signals [signals]float64
-	score   float64
+	// base has the task's words that are in its name, and wholeBase is set if one is all of it.
+	base      []int
+	wholeBase bool
+	signals   [signals]float64
+	score     float64
 	// line is the first line that the task names, or 0.
 	line int
 	// spots has every line and function of it that the task names, deeper frames first.
@@ -195,11 +190,11 @@ func (r *ranker) rank(ctx context.Context) []*candidate {
 	rest := slices.DeleteFunc(slices.Clone(order[len(top):]), func(c *candidate) bool { return c.reading != nil })
 	order = slices.Concat(top, fetched, rest)
 	top = order[:len(top)+len(fetched)]
-	r.matchWording(top)
+	r.matchLiterals(top)
+	r.matchDeclarations(top)
 	r.matchQuotes(top)
 	r.matchNeighbours(top)
-	scale(top, 0, window, line)
-	scale(top, 0.3, phrase)
+	scale(top, 0, window)
 	fine.sort(top)
 	return order
 }
@@ -232,17 +227,14 @@ func (r *ranker) matchContent() {
 				s[names] += inNames[n] * saturate(count, 0.4+0.6*size)
 			case isName:
 				s[declares] += rarity
-				if r.query.words[n].subject {
-					s[subject] += r.worth[n] / 5 / math.Sqrt(float64(r.inFiles[h.slot]))
-				}
 			}
 		}
-		s[declares], s[rareName], s[subject] = math.Log1p(s[declares]), math.Log1p(s[rareName]), math.Log1p(s[subject])
+		s[declares], s[rareName] = math.Log1p(s[declares]), math.Log1p(s[rareName])
 	}
 }
 
-// matchNeighbours lets the leading files vouch for those that they use, test or
-// describe and those that change with them, each as far as it is likely to be right itself.
+// matchNeighbours lets the leading files vouch for those that they use and
+// those that change with them, each as far as it is likely to be right itself.
 func (r *ranker) matchNeighbours(top []*candidate) {
 	declarers := map[term][]*candidate{}
 	for _, c := range top {
@@ -265,11 +257,8 @@ func (r *ranker) matchNeighbours(top []*candidate) {
 				used[c] += 1 / math.Pow(float64(len(declarers[t])), 2)
 			}
 		}
-		together, topic := r.changedWith(leader), topicOf(leader.Path)
+		together := r.changedWith(leader)
 		for _, c := range top {
-			if c.isSource() && !leader.isSource() && topicOf(c.Path) == topic {
-				c.signals[tested] = max(c.signals[tested], math.Sqrt(odds(leader)))
-			}
 			if c != leader {
 				c.signals[usedBy] += odds(leader) / total * saturate(used[c], 1)
 				c.signals[cochange] += odds(leader) / total * math.Sqrt(together[c])

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/craik-sdk/craik-go/evidence/repo/internal/outline"
+	"github.com/craik-sdk/craik-go/internal/lists"
 	"github.com/craik-sdk/craik-go/internal/text"
 )
 
@@ -20,9 +21,11 @@ type reading struct {
 	// found holds them all.
 	found    []occurrence
 	declared []declaration
-	// pairs and literals count the task's, by their numbers.
-	pairs, literals []int
-	quotes          []quote
+	// isCode is nil unless the file is source code.
+	isCode []bool
+	// literals counts the task's, by their numbers.
+	literals []int
+	quotes   []quote
 }
 
 // occurrence is a word of the task in a file. Lines count from 0.
@@ -42,55 +45,45 @@ func (r *ranker) read(c *candidate) {
 	defer r.lexers.put(lex)
 	q := r.query
 	content, _ := r.index.read(lex, c.document) // a file that has just gone reads as empty
-	in := &reading{text: text.Decode(content), pairs: make([]int, len(q.pairs))}
+	in := &reading{text: text.Decode(content)}
 	c.reading, in.lines = in, sync.OnceValue(func() []string { return text.Lines(in.text) })
 
 	found := lex.found[:0]
-	previous, gap := -1, 0
 	var last run
 	lex.each(in.text, func(tok token) {
 		if n, ok := q.run(last.then(tok)); ok {
 			in.addQuote(n, tok)
 		}
-		parts := len(tok.parts())
-		for i, t := range tok.terms {
-			n := q.find(t)
-			if n >= 0 {
+		for _, t := range tok.terms {
+			if n := q.find(t); n >= 0 {
 				found = append(found, occurrence{int32(n), int32(tok.line), int32(tok.offset)})
-			}
-			switch {
-			case i == parts || t == filler:
-			case n < 0:
-				gap++
-			default:
-				if gap < 2 {
-					if p, ok := q.pairIndex[pair{previous, n}]; ok {
-						in.pairs[p]++
-					}
-				}
-				previous, gap = n, 0
 			}
 		}
 	})
 	lex.found, in.found = found, slices.Clone(found)
-	c.signals[window], in.best = r.densest(found, maxLines)
-	c.signals[line], _ = r.densest(found, 2)
-	for _, literal := range q.literals {
-		in.literals = append(in.literals, strings.Count(in.text, literal))
+	c.signals[window], in.best = r.densest(found)
+	in.literals = make([]int, len(q.literals))
+	lacks := func(n int) bool { return !slices.ContainsFunc(c.hits, func(h hit) bool { return h.word() == n }) }
+	for i, literal := range q.literals {
+		if !slices.ContainsFunc(q.literalWords[i], lacks) {
+			in.literals[i] = strings.Count(in.text, literal)
+		}
 	}
-	for _, d := range outline.Of(c.Path, in.text) {
+	declared, isCode := outline.WithCode(c.Path, in.text)
+	in.isCode, in.declared = isCode, make([]declaration, 0, len(declared))
+	for _, d := range declared {
 		in.declared = append(in.declared, declaration{d, d.Name, lex.wholeName(d.Name)})
 	}
 }
 
-// densest finds the lines, at most span and small enough for an excerpt, where
+// densest finds the lines, at most maxLines and small enough for an excerpt, where
 // the task's words are worth the most. Each repeat of a word adds less.
-func (r *ranker) densest(found []occurrence, span int32) (best float64, where []occurrence) {
+func (r *ranker) densest(found []occurrence) (best float64, where []occurrence) {
 	counts := make([]float64, len(r.worth))
 	gain := func(n int32) float64 { return r.inWindow[n] / (counts[n] * (counts[n] + 1)) }
 	score, start := 0.0, 0
 	for i, o := range found {
-		for ; o.line-found[start].line >= span || o.offset-found[start].offset > MaxExcerpt*3/4; start++ {
+		for ; o.line-found[start].line >= maxLines || o.offset-found[start].offset > MaxExcerpt*3/4; start++ {
 			score -= gain(found[start].word)
 			counts[found[start].word]--
 		}
@@ -102,35 +95,52 @@ func (r *ranker) densest(found []occurrence, span int32) (best float64, where []
 	return best, slices.Clone(where)
 }
 
-// matchWording scores the task's phrases and literals by how few files have them.
-func (r *ranker) matchWording(top []*candidate) {
-	spread := func(s signal, weight float64, count func(*reading) int) {
-		holders := 1
-		for _, c := range top {
-			holders += min(1, count(c.reading))
-		}
-		for _, c := range top {
-			c.signals[s] += weight * saturate(float64(count(c.reading)), 1) / math.Sqrt(float64(holders))
-		}
-	}
-	for i, p := range r.query.pairs {
-		weight := (0.3 + r.query.words[p.first].lead) * math.Sqrt(r.stress[p.first]*r.stress[p.second])
-		spread(phrase, weight, func(in *reading) int { return in.pairs[i] })
-	}
+// matchLiterals scores the task's literals by how few files have them.
+func (r *ranker) matchLiterals(top []*candidate) {
 	for i := range r.query.literals {
-		weight := 1.0
+		weight, holders := 1.0, 1
 		if i >= r.query.spokenLiterals {
 			weight = 0.3
 		}
-		spread(literal, weight, func(in *reading) int { return in.literals[i] })
+		for _, c := range top {
+			holders += min(1, c.reading.literals[i])
+		}
+		for _, c := range top {
+			c.signals[literal] += weight * saturate(float64(c.reading.literals[i]), 1) / math.Sqrt(float64(holders))
+		}
 	}
 	for _, c := range top {
 		c.signals[literal] = math.Log1p(c.signals[literal])
+	}
+}
+
+// matchDeclarations follows the task's names to their definitions. It goes by spelling,
+// since a stem would take derive for Derivative.
+func (r *ranker) matchDeclarations(top []*candidate) {
+	declarers := map[int][]*candidate{}
+	for _, c := range top {
+		if c.syntax != code {
+			continue
+		}
+		for _, d := range c.reading.declared {
+			n := r.query.find(d.term)
+			if n < 0 || !c.isSource() {
+				continue
+			}
+			if w := r.query.words[n]; (w.whole || w.subject) && strings.EqualFold(w.written, d.name) {
+				declarers[n] = lists.AddOnce(declarers[n], c)
+			}
+		}
 		has := func(name string) bool {
 			return slices.ContainsFunc(c.reading.declared, func(d declaration) bool { return d.name == name })
 		}
-		if c.syntax == code && slices.ContainsFunc(r.query.members, func(m [2]string) bool { return has(m[0]) && has(m[1]) }) {
+		if slices.ContainsFunc(r.query.members, func(m [2]string) bool { return has(m[0]) && has(m[1]) }) {
 			c.signals[member] = 1
+		}
+	}
+	for n, files := range declarers {
+		for _, c := range files {
+			c.signals[defines] = max(c.signals[defines], r.inWindow[n]/slices.Max(r.inWindow)/float64(len(files)))
 		}
 	}
 }

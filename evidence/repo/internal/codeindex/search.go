@@ -19,11 +19,10 @@
 // best 20 compete. History is the last 3,000 commits, without merges and those that changed over
 // 40 files.
 //
-// The files' weights were fitted so that commit messages find the files that their commits
-// changed, on twelve public projects in Go, Python, TypeScript, Rust, C, Java and Ruby. They were
-// then adjusted on four more, and on issues of pytest, SymPy and Pylint. The spans' weights were
-// fitted to fixes of reported issues in those three, and to commits in Go, TypeScript, Java and
-// Rust.
+// The files' weights were fitted on the commit messages of public projects in Go, Python,
+// TypeScript, Rust, C, Java and Ruby, and on issues of pytest, SymPy and Pylint. The spans' weights
+// were fitted to fixes of reported issues in those three, and to commits in Go, TypeScript, Java
+// and Rust.
 package codeindex
 
 import (

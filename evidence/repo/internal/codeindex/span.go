@@ -5,7 +5,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-
 	"strings"
 
 	"github.com/craik-sdk/craik-go/evidence/repo/internal/outline"
@@ -87,10 +86,6 @@ func (r *ranker) byWorth(a, b occurrence) int {
 // matchPieces gives each piece of a file the signals that it has by itself.
 func (r *ranker) matchPieces(s *sheet) {
 	c, in := s.candidate, s.reading
-	bare := in.text
-	if c.syntax == code {
-		bare = outline.Blank(c.Path, in.text)
-	}
 	lex := r.lexers.get()
 	defer r.lexers.put(lex)
 	counts := make([]float64, len(r.worth))
@@ -98,8 +93,8 @@ func (r *ranker) matchPieces(s *sheet) {
 	for i := range s.pieces {
 		p := &s.pieces[i]
 		start, lines := offset, 0
-		for _, line := range s.lines[p.First-1 : p.Last] {
-			if strings.Trim(bare[offset:offset+len(line)], " \t\"'") != "" {
+		for n, line := range s.lines[p.First-1 : p.Last] {
+			if !isBlank(line) && (in.isCode == nil || in.isCode[p.First-1+n]) {
 				lines++
 			}
 			p.size += len(strings.TrimSpace(line)) + 1

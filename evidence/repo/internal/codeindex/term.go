@@ -61,14 +61,6 @@ type token struct {
 	hash uint64
 }
 
-// parts returns the terms without the one for the whole of an identifier.
-func (t token) parts() []term {
-	if len(t.terms) > 1 && t.text[0] < 0x80 {
-		return t.terms[:len(t.terms)-1]
-	}
-	return t.terms
-}
-
 func (t token) whole() term { return t.terms[len(t.terms)-1] }
 
 const memoBits = 13

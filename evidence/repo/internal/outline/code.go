@@ -29,15 +29,16 @@ type nesting struct {
 	brackets  int
 }
 
-func declarations(l language, text string) []Declaration {
+func declarations(l language, text string) (_ []Declaration, isCode []bool) {
 	s := nesting{language: l, annotation: -1}
+	isCode = make([]bool, strings.Count(text, "\n")+1)
 	n, offset := 0, 0
 	for line := range strings.Lines(l.blank(text)) {
 		n, offset = n+1, offset+len(line)
 		switch code := strings.TrimSpace(line); {
 		case code != "":
 			s.read(n, indentOf(line), code)
-			s.last = n
+			s.last, isCode[n-1] = n, code[0] != quoted && code[0] != opening || strings.Trim(code, ` "'`) != ""
 			s.continued = code[len(code)-1] == '\\'
 		case strings.TrimSpace(text[offset-len(line):offset]) == "":
 			s.lead = 0
@@ -49,7 +50,7 @@ func declarations(l language, text string) []Declaration {
 	for i, d := range s.found {
 		s.found[i].Name = strings.Clone(d.Name) // or it would keep the blanked copy alive
 	}
-	return s.found
+	return s.found, isCode
 }
 
 func indentOf(line string) (width int) {

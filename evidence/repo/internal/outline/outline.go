@@ -48,13 +48,20 @@ const longLine = 400
 // Of returns the declarations of a source file, or the sections of a document, in the
 // order that they start. The name tells the language. Data files have none.
 func Of(name, text string) []Declaration {
+	declared, _ := WithCode(name, text)
+	return declared
+}
+
+// WithCode is [Of], and also says of each line of a source file whether it has more
+// than comments and strings.
+func WithCode(name, text string) (declared []Declaration, isCode []bool) {
 	switch FormOf(name) {
 	case Prose:
-		return sections(text)
+		return sections(text), nil
 	case Code:
 		return declarations(languageOf(name), text)
 	}
-	return nil
+	return nil, nil
 }
 
 // Form is what a file holds, going by its name.
