@@ -14,8 +14,8 @@ const (
 	callers = 5
 	// mostDeclarers is the number of files beyond which a name could mean any of them.
 	mostDeclarers = 3
-	// mostFetched is how many files are read only because of a call.
-	mostFetched = 4
+	// For every perFetched files that are read closely, one more may be read only because of a call.
+	perFetched = 12
 )
 
 // call is a step from a function that the task names to a name that it calls.
@@ -28,7 +28,7 @@ type call struct {
 
 // followCalls lets the functions that the task names vouch for those that they call, since
 // a cause often lies a call away from its symptom. It returns the files that this makes
-// worth reading, which need share no word with the task.
+// worth reading, best first, which need share no word with the task.
 func (r *ranker) followCalls(top []*candidate) (fetched []*candidate) {
 	r.calls = map[term]*call{}
 	sources := slices.DeleteFunc(slices.Clone(top), func(c *candidate) bool { return !c.isSource() })
@@ -64,7 +64,7 @@ func (r *ranker) followCalls(top []*candidate) (fetched []*candidate) {
 	slices.SortFunc(fetched, func(a, b *candidate) int {
 		return cmp.Or(cmp.Compare(b.signals[called], a.signals[called]), cmp.Compare(b.score, a.score), strings.Compare(a.Path, b.Path))
 	})
-	return fetched[:min(len(fetched), mostFetched)]
+	return fetched
 }
 
 // noteCalls records what a file's functions call, if the task names them.

@@ -2,12 +2,13 @@ package codeindex
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/craik-sdk/craik-go/internal/git"
+	"github.com/craik-sdk/craik-go/internal/lists"
+	"github.com/craik-sdk/craik-go/internal/memo"
 )
 
 const (
@@ -120,7 +121,6 @@ func readCommits(ctx context.Context, root string, ids []string) ([]record, erro
 	}
 	var records []record
 	lex := new(lexer)
-	trailer := regexp.MustCompile(`(?im)^[\w-]+-(by|id|on):.*$|https?://\S+`)
 	for commit := range strings.SplitSeq(string(out), "\x00\x00") {
 		head, paths, _ := strings.Cut(strings.Trim(commit, "\x00"), "\x00")
 		id, message, ok := strings.Cut(head, " ")
@@ -134,10 +134,24 @@ func readCommits(ctx context.Context, root string, ids []string) ([]record, erro
 			}
 		}
 		terms := bag{}
-		message = trailer.ReplaceAllString(message[:min(len(message), maxMessage)], "")
+		message = withoutTrailers(message[:min(len(message), maxMessage)])
 		length := lex.count(terms, message, inBody)
 		lex.count(terms, scopeOf(message), isName)
 		records = append(records, newRecord(commitKey(id), 0, terms, length, links))
 	}
 	return records, nil
+}
+
+var webLink = memo.Pattern(`https?://\S+`)
+
+// withoutTrailers leaves out of a message its links, and lines such as Signed-off-by.
+func withoutTrailers(message string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(message) {
+		label, _, labelled := strings.Cut(line, ":")
+		if !labelled || strings.ContainsAny(label, " \t") || !lists.HasSuffix(strings.ToLower(label), "-by", "-id", "-on") {
+			kept.WriteString(line)
+		}
+	}
+	return webLink().ReplaceAllString(kept.String(), "")
 }

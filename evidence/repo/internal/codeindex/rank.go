@@ -178,12 +178,14 @@ func (r *ranker) rank(ctx context.Context) []*candidate {
 	}
 	rough.sort(order)
 
-	top := order[:min(len(order), cmp.Or(r.index.opts.Closely, closely))]
+	most := cmp.Or(r.index.opts.Closely, closely)
+	top := order[:min(len(order), most)]
 	parallel(ctx, len(top), func() func(int) { return func(i int) { r.read(top[i]) } })
 	if len(top) == 0 || ctx.Err() != nil {
 		return nil
 	}
 	fetched := r.followCalls(top)
+	fetched = fetched[:min(len(fetched), 1+most/perFetched)]
 	for _, c := range fetched {
 		r.read(c)
 	}
