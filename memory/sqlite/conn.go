@@ -25,17 +25,19 @@ type conn struct {
 	statements map[string]*sqlite3.Stmt
 	projects   map[string]int64
 	hasFTS     bool
+	// log is a stand-in that nothing writes to until the file has one.
+	log *gatheredLog
 }
 
 func connect(ctx context.Context, f *file) (*conn, error) {
 	if err := f.present(); err != nil {
 		return nil, err
 	}
-	db, err := sqlite3.OpenFlags(f.path, sqlite3.OPEN_READWRITE)
+	db, err := sqlite3.OpenFlags(gatheringURI(f.path), sqlite3.OPEN_READWRITE|sqlite3.OPEN_URI)
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{file: f, db: db, statements: map[string]*sqlite3.Stmt{}, projects: map[string]int64{}}
+	c := &conn{file: f, db: db, statements: map[string]*sqlite3.Stmt{}, projects: map[string]int64{}, log: new(gatheredLog)}
 	db.SetInterrupt(ctx)
 	// SQLite does not wait for the lock when it switches a new file to its
 	// write-ahead log, so of several first openers some must try again.
@@ -75,6 +77,13 @@ func (c *conn) setUp() error {
 	if err := c.db.Exec("PRAGMA journal_mode = WAL; PRAGMA user_version"); err != nil {
 		return err
 	}
+	opened, err := c.db.FileControl("main", sqlite3.FCNTL_JOURNAL_POINTER)
+	if err != nil {
+		return err
+	}
+	if log, ok := opened.(*gatheredLog); ok {
+		c.log = log
+	}
 	return guardSideFiles(c.db.Filename("main").String())
 }
 
@@ -105,7 +114,7 @@ func (c *conn) transact(begin string, do func() error) error {
 	// An interrupted COMMIT could report failure for what it had stored.
 	defer c.db.SetInterrupt(c.db.SetInterrupt(context.Background()))
 	if err == nil {
-		err = c.exec("COMMIT")
+		err = c.log.gather(func() error { return c.exec("COMMIT") })
 	}
 	if err != nil && !c.db.GetAutocommit() {
 		err = errors.Join(err, c.exec("ROLLBACK"))
