@@ -20,6 +20,7 @@ import (
 	"github.com/craik-sdk/craik-go/internal/lists"
 	"github.com/craik-sdk/craik-go/internal/secretfile"
 	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/internal/words"
 )
 
 // leftOut is why a file takes no part in a search.
@@ -282,10 +283,9 @@ func (s *Source) linkTarget(name string) (string, bool) {
 func (d *discovery) exclusions(task string) []evidence.Exclusion {
 	const examples = 5
 	named := map[string]bool{}
-	for word := range strings.FieldsSeq(task) {
-		word, _, _ = strings.Cut(strings.Trim(word, "\"'`()[],;!?"), ":")
-		if word = strings.TrimRight(strings.TrimPrefix(word, "./"), "."); d.out[word] != "" && len(named) < examples {
-			named[word] = true
+	for name := range words.Names(task) {
+		if d.out[name] != "" && len(named) < examples {
+			named[name] = true
 		}
 	}
 	byReason := map[leftOut][]string{}
