@@ -16,6 +16,17 @@ import (
 // patience is how long a plugin has to leave off what was cancelled, or to exit.
 const patience = 3 * time.Second
 
+// calledOff says why no program is wanted any more, if none is.
+func (p *Plugin) calledOff(ctx context.Context) error {
+	switch {
+	case ctx.Err() != nil:
+		return interruption(ctx)
+	case p.life.Err() != nil:
+		return ErrClosed
+	}
+	return nil
+}
+
 // process returns the running program, and starts it if there is none.
 func (p *Plugin) process(ctx context.Context) (_ *process, err error) {
 	select {
@@ -23,11 +34,10 @@ func (p *Plugin) process(ctx context.Context) (_ *process, err error) {
 		defer func() { <-p.turn }()
 	case <-ctx.Done():
 	}
+	if err := p.calledOff(ctx); err != nil {
+		return nil, err
+	}
 	switch {
-	case ctx.Err() != nil:
-		return nil, interruption(ctx)
-	case p.life.Err() != nil:
-		return nil, ErrClosed
 	case p.broken != nil:
 		return nil, p.broken
 	case p.current != nil && p.current.running():

@@ -93,11 +93,10 @@ func (p *Plugin) start(ctx context.Context) (*process, error) {
 	}
 	late := starting.Err() != nil
 	proc.abort(ErrNotPlugin)
+	if err := p.calledOff(ctx); err != nil {
+		return nil, err
+	}
 	switch {
-	case ctx.Err() != nil:
-		return nil, interruption(ctx)
-	case p.life.Err() != nil:
-		return nil, ErrClosed
 	case late:
 		return nil, context.Cause(starting)
 	case errors.Is(err, ErrProtocol):

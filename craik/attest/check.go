@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/craik-sdk/craik-go/casefile/handoff"
 	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/craik/internal/lease"
 	"github.com/craik-sdk/craik-go/craik/internal/turn"
 	"github.com/craik-sdk/craik-go/craik/internal/verification"
 	"github.com/craik-sdk/craik-go/evidence/journal"
@@ -46,9 +46,8 @@ func Prove(ctx context.Context, rt *craik.Runtime, base string, opts *proof.Opti
 		return result, err
 	}
 	r := &verification.Record{Header: journal.Header{ID: journal.NewID("verification")}, Dir: rt.Repo().Root(), Result: *result, Tree: result.Tree, Confined: opts != nil && opts.Sandbox != nil}
-	machine, _ := os.Hostname() // A run has the same, also if that is none.
 	p := result.Proof
-	summary := &craik.ProofSummary{Header: r.Header, Host: machine, Dir: r.Dir, Level: p.Level, Reason: p.Reason, Bent: p.Named(proof.Bent, proof.Broken), Changed: p.Named(proof.BehaviourChanged)}
+	summary := &craik.ProofSummary{Header: r.Header, Host: lease.Hostname(), Dir: r.Dir, Level: p.Level, Reason: p.Reason, Bent: p.Named(proof.Bent, proof.Broken), Changed: p.Named(proof.BehaviourChanged)}
 	if r.Before, err = rt.Repo().At(ctx, r.Tree, result.Base); err == nil {
 		r.Checkpoint, err = rt.Receipts().Checkpoint(ctx)
 	}

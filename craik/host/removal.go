@@ -3,12 +3,12 @@ package host
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/craik-sdk/craik-go/craik"
+	"github.com/craik-sdk/craik-go/craik/internal/lease"
 	"github.com/craik-sdk/craik-go/craik/internal/standing"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/git"
@@ -76,14 +76,13 @@ func release(ctx context.Context, rt *craik.Runtime, runnerID, taskID string) (e
 	if err != nil {
 		return nil, false, err
 	}
-	machine, _ := os.Hostname() // A run has the same, also if that is none.
 	closed = len(users) == 0
 	for _, run := range open {
 		// In a linked worktree, a program may run the hooks of the main one.
 		hooked := slices.ContainsFunc(users, func(u setupPlace) bool {
 			return u.runner == run.Runner.ID && (run.Dir != rt.Repo().Root() || u.root == run.Dir)
 		})
-		if run.ConversationID == "" || run.Host != machine || hooked || run.Runner.ID != runnerID && len(users) > 0 {
+		if run.ConversationID == "" || run.Host != lease.Hostname() || hooked || run.Runner.ID != runnerID && len(users) > 0 {
 			closed = false
 			continue
 		}

@@ -87,17 +87,15 @@ func (p place) folder(create bool) (*os.Root, error) {
 }
 
 func enter(above *os.Root, name string, create bool) (*os.Root, error) {
-	seen, err := above.Lstat(name)
+	seen, err := lookAt(above, name)
 	if create && errors.Is(err, fs.ErrNotExist) {
 		if err = above.Mkdir(name, 0o777); err == nil || errors.Is(err, fs.ErrExist) {
-			seen, err = above.Lstat(name)
+			seen, err = lookAt(above, name)
 		}
 	}
 	switch {
 	case err != nil:
-		return nil, missing(name, err)
-	case seen.Mode()&fs.ModeSymlink != 0:
-		return nil, errMoved
+		return nil, err
 	case !seen.IsDir():
 		return nil, fmt.Errorf("%s is not a folder", name)
 	}
@@ -110,6 +108,18 @@ func enter(above *os.Root, name string, create bool) (*os.Root, error) {
 		return nil, errMoved
 	}
 	return dir, nil
+}
+
+// lookAt refuses a link, which the place did not have when it was decided.
+func lookAt(dir *os.Root, name string) (fs.FileInfo, error) {
+	seen, err := dir.Lstat(name)
+	switch {
+	case err != nil:
+		return nil, missing(name, err)
+	case seen.Mode()&fs.ModeSymlink != 0:
+		return nil, errMoved
+	}
+	return seen, nil
 }
 
 // missing words the commonest failure for a model.
@@ -130,12 +140,10 @@ func (p place) parent(create bool) (*os.Root, string, error) {
 }
 
 func regularFile(dir *os.Root, name string) (fs.FileInfo, error) {
-	seen, err := dir.Lstat(name)
+	seen, err := lookAt(dir, name)
 	switch {
 	case err != nil:
-		return nil, missing(name, err)
-	case seen.Mode()&fs.ModeSymlink != 0:
-		return nil, errMoved
+		return nil, err
 	case seen.IsDir():
 		return nil, fmt.Errorf("%s is a folder", name)
 	case !seen.Mode().IsRegular():

@@ -3,6 +3,7 @@ package turn
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/craik-sdk/craik-go/casefile/handoff"
 	"github.com/craik-sdk/craik-go/craik/internal/boast"
@@ -60,7 +61,7 @@ func (s *State) Judge(c Claim, commands []string, redAllowed bool) hook.Reply {
 	default:
 		return hook.Reply{Person: note + ", and the validation passes."}
 	}
-	reply := hook.Reply{Person: oneLine("Craik: " + fault.Message)}
+	reply := hook.Reply{Person: oneLine("Craik: the" + strings.TrimPrefix(fault.Message, "The"))}
 	if s.Returns > 0 {
 		return reply
 	}
