@@ -12,6 +12,7 @@ import (
 	"github.com/craik-sdk/craik-go/craik/internal/lease"
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/policy"
+	"github.com/craik-sdk/craik-go/policy/receipt"
 	"github.com/craik-sdk/craik-go/runner"
 )
 
@@ -50,6 +51,25 @@ func TestCancelStopsARunThatAnotherOwns(t *testing.T) {
 	resumed, err := s.rt.Resume(ctx, id, plays(fix))
 	require.NoError(t, err)
 	assert.Equal(t, runner.Completed, resumed.Status)
+}
+
+func TestAnOutcomeIsRecordedAfterItsRunIsCancelled(t *testing.T) {
+	s := newScene(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var id string
+	_, err := s.rt.Run(ctx, raise(), adapterFunc{"late", func(ctx context.Context, req *runner.Request) (*runner.Result, error) {
+		d, err := req.Gate.Decide(ctx, policy.Action{Capability: policy.RepoRead, Target: limits})
+		require.NoError(t, err)
+		id = d.ReceiptID
+		cancel()
+		assert.NoError(t, req.Gate.Report(ctx, id, receipt.Outcome{Failed: true}))
+		return nil, ctx.Err()
+	}})
+	require.ErrorIs(t, err, context.Canceled)
+	r, err := journal.Get[receipt.Receipt](t.Context(), s.rt.Journal(), id)
+	require.NoError(t, err)
+	assert.NotNil(t, r.Outcome)
 }
 
 func TestCancelEndsARunWhoseMachineIsGone(t *testing.T) {

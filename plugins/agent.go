@@ -126,14 +126,15 @@ func (h hostClient) Decide(ctx context.Context, action policy.Action) (policy.De
 	return d, err
 }
 
+// Report, like Spend, tells of what has happened, so it gets through after the run is cancelled.
 func (h hostClient) Report(ctx context.Context, receiptID string, o receipt.Outcome) error {
 	report := actionReport{ReceiptID: receiptID, Failed: o.Failed, ExitCode: o.ExitCode, Detail: o.Detail}
-	_, err := ask(ctx, h, pb.HostService_Report_FullMethodName, reportMessage, report, emptyMessage)
+	_, err := ask(context.WithoutCancel(ctx), h, pb.HostService_Report_FullMethodName, reportMessage, report, emptyMessage)
 	return err
 }
 
 func (h hostClient) Spend(ctx context.Context, total runner.Usage) error {
-	_, err := ask(ctx, h, pb.HostService_Spend_FullMethodName, usageMessage, total, emptyMessage)
+	_, err := ask(context.WithoutCancel(ctx), h, pb.HostService_Spend_FullMethodName, usageMessage, total, emptyMessage)
 	return err
 }
 

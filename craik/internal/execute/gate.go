@@ -70,8 +70,9 @@ func (g *agentGate) warn(ctx context.Context, a policy.Action, earlier handoff.A
 	return policy.Decision{Effect: policy.Deny, Rule: critic.RuleRecovery, Reason: r.Reason, ReceiptID: r.ID}, g.in.Ledger.Append(ctx, r)
 }
 
+// Report records what has happened, even if the run has been cancelled meanwhile.
 func (g *agentGate) Report(ctx context.Context, receiptID string, outcome receipt.Outcome) error {
-	return g.in.Gate.Report(ctx, receiptID, outcome)
+	return g.in.Gate.Report(context.WithoutCancel(ctx), receiptID, outcome)
 }
 
 // Spend charges the growth of the total. A total that shrinks gives nothing back.
