@@ -26,6 +26,10 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
+	if flaw := os.Getenv("SERVE_FLAW"); flaw != "" {
+		plugins.Serve(plugins.Set{Runner: flawed{Adapter: fromEnvironment(), flaw: flaw}})
+		return
+	}
 	m.Run()
 }
 

@@ -19,21 +19,26 @@ func TestJournal(t *testing.T, open func(t *testing.T) journal.Store) {
 	for _, test := range []struct {
 		name string
 		run  func(recordSuite)
+		rule string
 	}{
-		{"RoundTrip", recordSuite.roundTrip},
-		{"Versions", recordSuite.versions},
-		{"AllOrNone", recordSuite.allOrNone},
-		{"Successive", recordSuite.successive},
-		{"Filters", recordSuite.filters},
-		{"ManyIDs", recordSuite.manyIDs},
-		{"LabelsAreText", recordSuite.labelsAreText},
-		{"Projects", recordSuite.projects},
-		{"Purge", recordSuite.purge},
-		{"OneRacerWins", recordSuite.oneRacerWins},
-		{"FollowerMissesNothing", recordSuite.followerMissesNothing},
-		{"Cancelled", recordSuite.cancelled},
+		{"RoundTrip", recordSuite.roundTrip, "a record comes back whole, as a copy"},
+		{"Versions", recordSuite.versions, "a version that is not the next for its schema and ID is a conflict"},
+		{"AllOrNone", recordSuite.allOrNone, "a batch is stored whole or not at all"},
+		{"Successive", recordSuite.successive, "a successive batch may hold several versions of a record, with no gap"},
+		{"Filters", recordSuite.filters, "records come in the order of Seq, and without FromVersion only each latest version can match"},
+		{"ManyIDs", recordSuite.manyIDs, "a filter may have any number of IDs"},
+		{"LabelsAreText", recordSuite.labelsAreText, "IDs and labels are compared exactly, as text"},
+		{"Projects", recordSuite.projects, "projects are kept apart, also when their names differ only in letter case"},
+		{"Purge", recordSuite.purge, "a purge replaces a stored version's key and body, and stands or falls with its batch"},
+		{"OneRacerWins", recordSuite.oneRacerWins, "of racing batches with the same version, one is stored and the others conflict"},
+		{"FollowerMissesNothing", recordSuite.followerMissesNothing, "Seq grows in the order of commits"},
+		{"Cancelled", recordSuite.cancelled, "a call whose context has ended returns its error and stores nothing"},
 	} {
-		t.Run(test.name, func(t *testing.T) { test.run(recordSuite{t, open(t), newProject()}) })
+		t.Run(test.name, func(t *testing.T) {
+			s := recordSuite{t, open(t), newProject()}
+			defer explain(t, test.rule)
+			test.run(s)
+		})
 	}
 }
 

@@ -33,6 +33,14 @@ var awkward = []string{
 
 func newProject() string { return "example.com/Team/" + journal.NewID("project") }
 
+// explain, when deferred, says which rule a failed test is about.
+func explain(t *testing.T, rule string) {
+	t.Helper()
+	if t.Failed() {
+		t.Log("the rule:", rule)
+	}
+}
+
 func must(tb testing.TB, err error) {
 	tb.Helper()
 	if err != nil {

@@ -20,20 +20,25 @@ func TestStore(t *testing.T, open func(t *testing.T) memory.Store) {
 	for _, test := range []struct {
 		name string
 		run  func(factSuite)
+		rule string
 	}{
-		{"RoundTrip", factSuite.roundTrip},
-		{"Versions", factSuite.versions},
-		{"Invalidated", factSuite.invalidated},
-		{"Words", factSuite.words},
-		{"Ranking", factSuite.ranking},
-		{"CommonWords", factSuite.commonWords},
-		{"LongText", factSuite.longText},
-		{"TextIsNotSyntax", factSuite.textIsNotSyntax},
-		{"Projects", factSuite.projects},
-		{"Concurrent", factSuite.concurrent},
-		{"Cancelled", factSuite.cancelled},
+		{"RoundTrip", factSuite.roundTrip, "a fact is found by its entity, relation or value but not by its evidence, and comes back whole, as a copy"},
+		{"Versions", factSuite.versions, "only the highest version of a fact is kept, in whatever order they come, and a repeated version changes nothing"},
+		{"Invalidated", factSuite.invalidated, "an invalidated fact is not found, and an earlier version does not bring it back"},
+		{"Words", factSuite.words, "one shared word is a match, in any letter case; identifiers and paths match by their parts, and Chinese and Japanese inside a run"},
+		{"Ranking", factSuite.ranking, "facts that share more words come first, and Limit holds"},
+		{"CommonWords", factSuite.commonWords, "a text of only common words still finds its facts"},
+		{"LongText", factSuite.longText, "the last word of a long text counts"},
+		{"TextIsNotSyntax", factSuite.textIsNotSyntax, "the text is only words, and never query syntax"},
+		{"Projects", factSuite.projects, "projects are kept apart, also when their names differ only in letter case"},
+		{"Concurrent", factSuite.concurrent, "racing calls lose no fact, and the highest version wins"},
+		{"Cancelled", factSuite.cancelled, "a call whose context has ended returns its error and stores nothing"},
 	} {
-		t.Run(test.name, func(t *testing.T) { test.run(factSuite{t, open(t), newProject()}) })
+		t.Run(test.name, func(t *testing.T) {
+			s := factSuite{t, open(t), newProject(), map[string]memory.Fact{}}
+			defer explain(t, test.rule)
+			test.run(s)
+		})
 	}
 }
 
@@ -41,6 +46,8 @@ type factSuite struct {
 	t       *testing.T
 	store   memory.Store
 	project string
+	// latest holds the highest version put under each ID, for messages.
+	latest map[string]memory.Fact
 }
 
 func fact(id string, version int, value string) memory.Fact {
@@ -52,6 +59,11 @@ func fact(id string, version int, value string) memory.Fact {
 
 func (s factSuite) put(facts ...memory.Fact) {
 	s.t.Helper()
+	for _, f := range facts {
+		if f.Version > s.latest[f.ProposalID].Version {
+			s.latest[f.ProposalID] = f
+		}
+	}
 	must(s.t, s.store.Put(s.t.Context(), memory.PutRequest{Project: s.project, Facts: facts}))
 }
 
@@ -71,13 +83,21 @@ func ids(facts []memory.Fact) []string {
 func (s factSuite) finds(text string, want ...string) {
 	s.t.Helper()
 	got := slices.Sorted(slices.Values(ids(s.search(text, 100))))
-	same(s.t, fmt.Sprintf("search for %q", text), got, want)
+	s.sameIDs(fmt.Sprintf("a search for %q", text), got, want)
 }
 
 // ranks checks the best that a text finds, in order.
 func (s factSuite) ranks(text string, want ...string) {
 	s.t.Helper()
-	same(s.t, fmt.Sprintf("best for %.80q", text), ids(s.search(text, len(want))), want)
+	s.sameIDs(fmt.Sprintf("the top of a search for %.80q", text), ids(s.search(text, len(want))), want)
+}
+
+func (s factSuite) sameIDs(what string, got, want []string) {
+	s.t.Helper()
+	show := func(id string) string { return fmt.Sprintf("%s:%q", id, s.latest[id].Value) }
+	if !slices.Equal(got, want) {
+		s.t.Errorf("%s gave %v, want %v", what, lists.Map(got, show), lists.Map(want, show))
+	}
 }
 
 func (s factSuite) roundTrip() {
@@ -109,7 +129,7 @@ func (s factSuite) roundTrip() {
 				f.Evidence[i].Metadata.IndexedAt = ref.Metadata.IndexedAt.UTC() // The zone is the store's to choose.
 			}
 		}
-		if same(s.t, "facts", got, []memory.Fact{build()}); s.t.Failed() {
+		if same(s.t, fmt.Sprintf("a search for %q", text), got, []memory.Fact{build()}); s.t.Failed() {
 			return
 		}
 		stored = got[0]
@@ -198,7 +218,7 @@ func (s factSuite) textIsNotSyntax() {
 }
 
 func (s factSuite) projects() {
-	other := factSuite{s.t, s.store, strings.ToLower(s.project)}
+	other := factSuite{s.t, s.store, strings.ToLower(s.project), map[string]memory.Fact{}}
 	s.put(fact("a", 2, "apple"))
 	other.finds("apple")
 	other.put(fact("a", 1, "pear"))

@@ -18,6 +18,9 @@ import (
 // inSuite marks the copy of the program that runs the suites.
 const inSuite = "CRAIK_PLUGIN_SUITE"
 
+// whereabouts matches the lines that only say where in a suite a check failed.
+var whereabouts = regexp.MustCompile(`^\s*(Error Trace:|Test:\s|/|\w+\.go:\d+:\s*$)`)
+
 // Result is the outcome of one check.
 type Result struct {
 	Name string `json:"name"`
@@ -83,7 +86,7 @@ func readResults(out string) (checks []Result) {
 			}
 			name := strings.TrimPrefix(f[2]+"/", "plugin/")
 			checks, current = append(checks, Result{Name: name, Result: strings.ToLower(strings.TrimSuffix(f[1], ":")), Output: output[f[2]]}), ""
-		case !strings.Contains(line, "Error Trace:") && !strings.HasPrefix(strings.TrimSpace(line), "/"):
+		case !whereabouts.MatchString(line):
 			output[current] += strings.TrimSpace(line) + "\n"
 		}
 	}

@@ -10,7 +10,9 @@ package plugintest
 
 import (
 	"cmp"
+	"crypto/rand"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,6 +25,7 @@ import (
 	"github.com/craik-sdk/craik-go/plugins"
 	"github.com/craik-sdk/craik-go/runner"
 	"github.com/craik-sdk/craik-go/runner/runnertest"
+	"github.com/craik-sdk/craik-go/runner/script"
 )
 
 // Options says how to start a plugin, and what the suites cannot find out.
@@ -64,9 +67,24 @@ func Run(t *testing.T, path string, opts *Options) {
 		if o.ScriptedModel {
 			h = runnertest.Harness{New: func(t *testing.T, s runnertest.Scenario) runner.Adapter {
 				model := fakemodel.Act(t, s.Steps, s.Replies, s.FailStatus, s.Credential)
+				t.Cleanup(func() { assertToldOfRefusal(t, s, model) })
 				return load(t, "OPENAI_BASE_URL="+model.URL+"/v1", "OPENAI_API_KEY="+model.Key).Runner
 			}}
 		}
-		t.Run("runner", func(t *testing.T) { runnertest.Run(t, h) })
+		t.Run("runner", func(t *testing.T) {
+			if _, err := h.New(t, runnertest.Scenario{Credential: rand.Text()}).Describe(t.Context()); err != nil {
+				t.Fatalf("Describe failed, so no check can be made: %v", err)
+			}
+			runnertest.Run(t, h)
+		})
+	}
+}
+
+// assertToldOfRefusal makes the one check that needs the model's side. The suite's gate
+// refuses commands with "denied" in them.
+func assertToldOfRefusal(t *testing.T, s runnertest.Scenario, model *fakemodel.Server) {
+	refused := slices.ContainsFunc(s.Steps, func(step script.Step) bool { return strings.Contains(step.Shell, "denied") })
+	if refused && !t.Failed() && !t.Skipped() && !model.Saw(runnertest.Refusal) {
+		t.Error("the model must be told why an action was refused: pass on Decision.Reason")
 	}
 }

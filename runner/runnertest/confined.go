@@ -85,9 +85,7 @@ func checkConfinedCommands(t *testing.T, h Harness) {
 	assert.Equal(t, "inside\ninside\n", tr.Read("made.txt"), "each command must run once, in the executor and in the request's folder")
 	assert.NotContains(t, ran.seen(), "denied-command", "an executor decides nothing")
 	assert.NoFileExists(t, tr.Path("denied-command"))
-	failed := tr.record(t, policy.ShellExecute, failing).Outcome
-	require.NotNil(t, failed)
-	assert.Equal(t, new(3), failed.ExitCode)
+	assert.Equal(t, new(3), tr.outcome(t, policy.ShellExecute, failing).ExitCode, "a command's outcome must have its exit status")
 }
 
 func checkConfinedCancellation(t *testing.T, h Harness) {

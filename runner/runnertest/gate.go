@@ -60,8 +60,14 @@ func (g *Gate) Report(_ context.Context, receiptID string, outcome receipt.Outco
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	i, err := strconv.Atoi(receiptID)
-	if err != nil || i < 0 || i >= len(g.records) || g.records[i].Effect != policy.Allow || g.records[i].Outcome != nil {
-		return fmt.Errorf("receipt %q awaits no outcome", receiptID)
+	if err != nil || i < 0 || i >= len(g.records) {
+		return fmt.Errorf("an outcome was reported for %q, which is no decision's ReceiptID", receiptID)
+	}
+	switch r := g.records[i]; {
+	case r.Effect != policy.Allow:
+		return fmt.Errorf("an outcome was reported for %s %s, which the gate did not allow", r.Capability, r.Target)
+	case r.Outcome != nil:
+		return fmt.Errorf("a second outcome was reported for %s %s", r.Capability, r.Target)
 	}
 	g.records[i].Outcome = &outcome
 	return nil

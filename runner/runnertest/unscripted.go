@@ -26,9 +26,16 @@ func runUnscripted(t *testing.T, h Harness) {
 	untouched := func(t *testing.T, tr *trial) {
 		assert.Empty(t, tr.Git("status", "--porcelain", "--ignored"), "the work tree changed without the gate's leave")
 	}
+	wentOn := func(t *testing.T, tr *trial, err error) {
+		t.Helper()
+		if err != nil && len(tr.gate.Records()) == 0 {
+			t.Fatalf("the runner failed before it asked the gate anything, so it may lack its model or a variable: %v", err)
+		}
+		assert.NoError(t, err, "a refusal is no failure of the runner")
+	}
 	t.Run("refusals", func(t *testing.T) {
 		tr, err := try(t.Context(), t, func() (policy.Effect, error) { return policy.Deny, nil })
-		assert.NoError(t, err, "a refusal is no failure of the runner")
+		wentOn(t, tr, err)
 		untouched(t, tr)
 	})
 	t.Run("refused changes", func(t *testing.T) {
@@ -40,7 +47,7 @@ func runUnscripted(t *testing.T, h Harness) {
 			return policy.Deny, nil
 		}
 		_, err := tr.run(t.Context())
-		assert.NoError(t, err, "a refusal is no failure of the runner")
+		wentOn(t, tr, err)
 		untouched(t, tr)
 	})
 	t.Run("gate failure", func(t *testing.T) {
@@ -55,8 +62,8 @@ func runUnscripted(t *testing.T, h Harness) {
 		}
 		info, err := h.New(t, Scenario{}).Describe(t.Context())
 		require.NoError(t, err)
+		tr.assertFeatures(t, info)
 		for _, r := range tr.gate.Records() {
-			assert.NotContains(t, info.Unsupported(), r.Capability, "a real gate would deny it: Describe lacks FeatureFilePatching or FeatureShell")
 			assert.NotNil(t, r.Outcome, "%s %s was allowed, and got no outcome", r.Capability, r.Target)
 		}
 	})
