@@ -45,14 +45,21 @@ func (h *Handler) Admit(ctx context.Context, tools runner.Toolbox) (token string
 	if ctx.Err() != nil {
 		return "", nil, context.Cause(ctx)
 	}
-	// A tool that cannot be served is reported here, and not to the agent.
-	if _, err := toolserver.New(ctx, tools); err != nil {
-		return "", nil, err
-	}
-	token = tokenPrefix + rand.Text()
-	key := sha256.Sum256([]byte(token))
 	ctx, cancel := context.WithCancel(ctx)
 	a := &admission{Toolbox: tools, life: ctx}
+	server, err := toolserver.New(ctx, a)
+	if err != nil {
+		cancel()
+		return "", nil, err
+	}
+	server.AddReceivingMiddleware(endWithRequest)
+	a.handler = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+		Stateless: true, MaxRequestBodyBytes: 4 << 20,
+		// That check would refuse a proxy on the same machine, and a web page has no token.
+		DisableLocalhostProtection: true,
+	})
+	token = tokenPrefix + rand.Text()
+	key := sha256.Sum256([]byte(token))
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -75,7 +82,8 @@ func (h *Handler) Admit(ctx context.Context, tools runner.Toolbox) (token string
 // admission is the tools of one token.
 type admission struct {
 	runner.Toolbox
-	life context.Context
+	life    context.Context
+	handler http.Handler
 	// calls is held for reading by each call, so that revoking can wait for them.
 	calls sync.RWMutex
 }
@@ -108,22 +116,22 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "This needs the bearer token of a run that is under way.", http.StatusUnauthorized)
 		return
 	}
-	// The work ends with the request, and the request, which may be a lasting stream, with the token.
-	work, endWork := context.WithCancel(a.life)
-	defer endWork()
-	request, endRequest := context.WithCancel(r.Context())
-	defer endRequest()
-	defer context.AfterFunc(request, endWork)()
-	defer context.AfterFunc(a.life, endRequest)()
+	// The request, which may be a lasting stream, ends with the token.
+	request, end := context.WithCancel(r.Context())
+	defer end()
+	defer context.AfterFunc(a.life, end)()
+	a.handler.ServeHTTP(w, r.WithContext(context.WithValue(request, requestKey{}, request)))
+}
 
-	server, err := toolserver.New(work, a)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
+type requestKey struct{}
+
+// endWithRequest stops a call that was given up. In older versions of the protocol, the
+// library passes on the values of a request's context and not its end.
+func endWithRequest(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(ctx.Value(requestKey{}).(context.Context), cancel)()
+		return next(ctx, method, req)
 	}
-	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
-		Stateless: true, MaxRequestBodyBytes: 4 << 20,
-		// That check would refuse a proxy on the same machine, and a web page has no token.
-		DisableLocalhostProtection: true,
-	}).ServeHTTP(w, r.WithContext(request))
 }
