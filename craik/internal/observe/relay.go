@@ -1,43 +1,36 @@
 package observe
 
 import (
-	"slices"
 	"sync"
 	"time"
 )
 
 const (
-	// grace is how long a call waits for a listener that an earlier call will wait for anyway.
-	grace = 100 * time.Millisecond
-	// longest is how long a call waits for a listener that other calls have kept busy too.
+	// longest is how long the last of several calls waits for the listener.
 	longest = 3 * time.Second
+	// grace is how long the others do, and any call while the listener is behind.
+	grace = 100 * time.Millisecond
 )
 
-// relay delivers to one listener, in order and one at a time, and never makes a sender wait.
+// relay delivers to one listener, in order and one at a time, and never makes work wait.
 //
-// It is the runtime's calls that wait, once their work is done. The oldest one waits for
-// all that was sent until then. A younger one leaves its share to the oldest if the listener
-// is slow. Only a call that has the listener to itself waits without a limit.
+// It is the runtime's calls that wait, once their work is done, until all that was sent has
+// been heard. Only a call that has the listener to itself does so without a limit.
 type relay struct {
-	mu       sync.Mutex
-	queue    []func()
-	draining bool
-	// behind says that a call has given up, and the listener has not caught up since.
-	behind bool
-	// sent and heard count deliveries.
-	sent, heard int
-	// calls is oldest first, and working counts those that have not begun to wait.
-	calls   []*call
+	mu sync.Mutex
+	// queue starts with the delivery that is under way.
+	queue []delivery
+	// working counts the calls that have not begun to wait.
 	working int
-	// changed is closed when something is heard, or a call is no longer alone.
-	changed chan struct{}
+	// company is closed when the call that is alone is no longer.
+	company chan struct{}
+	// behind says that the last call gave up, and the listener has not caught up since.
+	behind bool
 }
 
-// call waits until a number of deliveries are heard.
-type call struct {
-	until int
-	// alone says that all which is left to hear is this call's own.
-	alone bool
+type delivery struct {
+	deliver func()
+	heard   chan struct{}
 }
 
 // send queues a delivery. If no call is at work, the sender is one.
@@ -47,83 +40,74 @@ func (r *relay) send(deliver func()) {
 	if r.working == 0 {
 		defer r.wait(r.begin())
 	}
-	r.queue, r.sent = append(r.queue, deliver), r.sent+1
-	if !r.draining {
-		r.draining = true
+	if r.queue = append(r.queue, delivery{deliver, make(chan struct{})}); len(r.queue) == 1 {
 		go r.drain()
 	}
-}
-
-// begin needs r.mu.
-func (r *relay) begin() *call {
-	c := &call{alone: len(r.calls) == 0 && r.heard == r.sent}
-	if r.calls = append(r.calls, c); !c.alone {
-		r.calls[0].alone = false
-		r.wake()
-	}
-	return c
 }
 
 func (r *relay) drain() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for len(r.queue) > 0 {
-		deliver := r.queue[0]
-		r.queue[0], r.queue = nil, r.queue[1:]
+		next := r.queue[0]
 		r.mu.Unlock()
-		deliver()
+		next.deliver()
 		r.mu.Lock()
-		r.heard++
-		r.wake()
+		r.queue[0], r.queue = delivery{}, r.queue[1:]
+		close(next.heard)
 	}
-	r.draining, r.behind = false, false
+	r.behind = false
 }
 
 // enter notes a call that is at work until it calls leave.
 func (r *relay) enter() (leave func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	c := r.begin()
+	company := r.begin()
 	r.working++
 	return func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.working--
-		r.wait(c)
+		r.wait(company)
 	}
+}
+
+// begin needs r.mu. It returns a channel that is open for as long as a new call is alone.
+func (r *relay) begin() <-chan struct{} {
+	if r.company != nil {
+		close(r.company)
+		r.company = nil
+	}
+	company := make(chan struct{})
+	if r.working == 0 && len(r.queue) == 0 {
+		r.company = company
+	} else {
+		close(company)
+	}
+	return company
 }
 
 // wait needs r.mu, which it gives up meanwhile.
-func (r *relay) wait(c *call) {
-	c.until = r.sent
-	patience, patient := time.After(grace), true
-	limit, late := time.After(longest), false
-	for r.heard < c.until && (patient || r.calls[0] == c) {
-		if !patient && !c.alone && (late || r.behind) {
-			r.behind = true
-			break
-		}
-		if r.changed == nil {
-			r.changed = make(chan struct{})
-		}
-		changed := r.changed
-		r.mu.Unlock()
+func (r *relay) wait(company <-chan struct{}) {
+	if len(r.queue) == 0 {
+		return
+	}
+	heard, limit := r.queue[len(r.queue)-1].heard, longest
+	if r.working > 0 || r.behind {
+		limit = grace
+	}
+	r.mu.Unlock()
+	late, gaveUp := time.After(limit), false
+	select {
+	case <-heard:
+	case <-company:
 		select {
-		case <-changed:
-		case <-patience:
-			patient = false
-		case <-limit:
-			late = true
+		case <-heard:
+		case <-late:
+			gaveUp = limit == longest
 		}
-		r.mu.Lock()
 	}
-	r.calls[0].until = max(r.calls[0].until, c.until)
-	r.calls = slices.DeleteFunc(r.calls, func(other *call) bool { return other == c })
-}
-
-func (r *relay) wake() {
-	if r.changed != nil {
-		close(r.changed)
-		r.changed = nil
-	}
+	r.mu.Lock()
+	r.behind = r.behind || gaveUp && len(r.queue) > 0
 }
