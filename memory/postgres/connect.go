@@ -74,15 +74,11 @@ func (s *Store) statements(first ...string) *pgx.Batch {
 
 // read runs one query, in the turn that ctx carries if there is one.
 func (s *Store) read(ctx context.Context, scan func(pgx.Rows) error, sql string, args ...any) error {
+	if t := s.turnIn(ctx); t != nil {
+		return s.readInTurn(ctx, t, scan, sql, args)
+	}
 	batch := s.statements()
 	batch.Queue(sql, args...).Query(scan)
-	if t := s.turnIn(ctx); t != nil {
-		err := t.conn.SendBatch(ctx, batch).Close()
-		if err != nil {
-			t.end()
-		}
-		return err
-	}
 	return s.pool.SendBatch(ctx, batch).Close()
 }
 
@@ -91,7 +87,9 @@ func (s *Store) write(ctx context.Context, queue func(*pgx.Batch)) error {
 	batch, send := s.statements(beginWrite, beDurable), s.pool.SendBatch
 	if t := s.turnIn(ctx); t != nil {
 		defer t.end()
-		batch, send = new(pgx.Batch), t.conn.SendBatch
+		if t.conn != nil {
+			batch, send = new(pgx.Batch), t.conn.SendBatch
+		}
 	}
 	queue(batch)
 	batch.Queue("COMMIT")

@@ -95,6 +95,8 @@ var migrations = [...]string{`
 		_refused integer;
 		_superseded tid[];
 	BEGIN
+		-- The row's lock keeps the order. This one is the queue for it, which a turn joins too.
+		PERFORM pg_advisory_xact_lock('craik_projects'::regclass::oid::integer, hashtext(_project));
 		INSERT INTO craik_projects AS p VALUES (_project, cardinality(_ids))
 			ON CONFLICT (name) DO UPDATE SET seq = p.seq + excluded.seq RETURNING seq - cardinality(_ids) INTO _seq;
 		SELECT max(i) FILTER (WHERE CASE WHEN first THEN v <> coalesce(version, 0) + 1 ELSE v NOT BETWEEN 1 AND coalesce(version, 0) END),

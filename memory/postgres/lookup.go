@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"strings"
 	"unicode/utf8"
 
@@ -37,6 +38,8 @@ func (s *Store) lookUp(ctx context.Context, q journal.Query) ([]journal.Record, 
 		return l.found, l.err
 	}
 	err := s.lookups.Do(ctx, l, func(take turns.Take[*lookup]) {
+		// A commit wakes its runs together, and each looks something up next.
+		runtime.Gosched()
 		s.answer(take(ctx, func(*lookup) bool { return true }))
 	})
 	return l.found, cmp.Or(err, l.err)

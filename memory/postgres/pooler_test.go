@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
@@ -77,7 +78,11 @@ func TestAWorkerThatStallsLosesItsTurnAndNothingElse(t *testing.T) {
 	stalled, other := open(t, address, nil), open(t, address, nil)
 	require.NoError(t, other.Append(t.Context(), note("first")))
 	require.NoError(t, stalled.InTurn(t.Context(), "p", func(ctx context.Context) error {
+		_, err := stalled.List(ctx, journal.Query{Project: "p"})
+		require.NoError(t, err)
+		start := time.Now()
 		require.NoError(t, other.Append(t.Context(), note("second")))
+		assert.Greater(t, time.Since(start), time.Second, "the turn held nobody back")
 		return stalled.Append(ctx, note("third"))
 	}))
 	stored, err := other.List(t.Context(), journal.Query{Project: "p"})
