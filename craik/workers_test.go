@@ -222,20 +222,28 @@ func BenchmarkWorkers(b *testing.B) {
 			for b.Loop() {
 				var one float64
 				for _, size := range sizes {
-					all, err := rt.Receipts().List(b.Context(), journal.Filter{IDs: fleet(b, address, size[0], size[1], size[2])})
-					require.NoError(b, err)
-					last := slices.MaxFunc(all, func(a, b *receipt.Receipt) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
-					rate, name := float64(len(all))/last.UpdatedAt.Sub(all[0].CreatedAt).Seconds(), fmt.Sprintf("%dx%d", size[0], size[1])
+					rate, name := receiptRate(b, rt, fleet(b, address, size[0], size[1], size[2])), fmt.Sprintf("%dx%d", size[0], size[1])
 					figures["receipts/s-"+name] = append(figures["receipts/s-"+name], rate)
 					if one = cmp.Or(one, rate); size[1] > 1 {
 						figures["x-one-"+name] = append(figures["x-one-"+name], rate/one)
 					}
 				}
 			}
-			b.ReportMetric(0, "ns/op")
-			for unit, values := range figures {
-				b.ReportMetric(slices.Sorted(slices.Values(values))[len(values)/2], unit)
-			}
+			reportMedians(b, figures)
 		})
+	}
+}
+
+func receiptRate(b *testing.B, rt *craik.Runtime, ids []string) float64 {
+	all, err := rt.Receipts().List(b.Context(), journal.Filter{IDs: ids})
+	require.NoError(b, err)
+	last := slices.MaxFunc(all, func(a, b *receipt.Receipt) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
+	return float64(len(all)) / last.UpdatedAt.Sub(all[0].CreatedAt).Seconds()
+}
+
+func reportMedians(b *testing.B, figures map[string][]float64) {
+	b.ReportMetric(0, "ns/op")
+	for unit, values := range figures {
+		b.ReportMetric(slices.Sorted(slices.Values(values))[len(values)/2], unit)
 	}
 }

@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -98,6 +99,23 @@ func BenchmarkGate(b *testing.B) {
 		b.ReportMetric(took[1]/took[0], "x-insert")
 		b.ReportMetric(took[2]/took[1], "x-small")
 		b.ReportMetric(took[3]/took[0], "x-insert-budgeted")
+	})
+	// The floor is the store alone, given a receipt and its leaf ready-made.
+	b.Run("floor", func(b *testing.B) {
+		store, rows := open(filled(1000)), slices.Clone(sample)
+		defer store.Close()
+		rows[1].ID, rows[1].Version = "floor", 0
+		insert, stored := bareInsert(b, sample[0].Body), func() error {
+			rows[0].ID = journal.NewID("rcpt")
+			rows[1].Version++
+			return store.Append(ctx, journal.Batch{Project: "p", Records: rows})
+		}
+		for range 1000 {
+			require.NoError(b, errors.Join(insert(), stored()))
+		}
+		took := medians(b, insert, stored)
+		b.ReportMetric(took[1], "ns/op")
+		b.ReportMetric(took[1]/took[0], "x-insert")
 	})
 }
 

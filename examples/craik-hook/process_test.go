@@ -60,7 +60,10 @@ func BenchmarkProcess(b *testing.B) {
 	}
 	b.Run("sqlite", func(b *testing.B) {
 		floor := &process{line: []string{install("floor"), filepath.Join(b.TempDir(), "floor.db")}}
-		measure(b, map[string]*process{"floor": floor, "hook": setUp(b, both, 0), "cli": setUp(b, alone, 0)})
+		// This one is refused as soon as the CLI has started, before an event is read or the store opened.
+		start := setUp(b, alone, 0)
+		start.line[slices.Index(start.line, "--runner")+1], start.refusal = "nobody", "nobody"
+		measure(b, map[string]*process{"floor": floor, "cli-start": start, "hook": setUp(b, both, 0), "cli": setUp(b, alone, 0)})
 	})
 	b.Run("postgres", func(b *testing.B) {
 		backend := []string{"CRAIK_MEMORY_BACKEND=postgres", "CRAIK_POSTGRES_URL=" + testserver.StartPostgres(b).URL}
@@ -73,7 +76,7 @@ func BenchmarkProcess(b *testing.B) {
 
 type process struct {
 	line, environ []string
-	dir           string
+	dir, refusal  string
 	wall, cpu     []time.Duration
 }
 
@@ -106,7 +109,8 @@ func (p *process) run(b *testing.B) string {
 	start := time.Now()
 	out, err := cmd.CombinedOutput()
 	p.wall = append(p.wall, time.Since(start))
-	require.NoError(b, err, string(out))
+	require.Equal(b, p.refusal != "", err != nil, "%v: %s", err, out)
+	require.Contains(b, string(out), p.refusal)
 	require.NotContains(b, string(out), "permissionDecision")
 	p.cpu = append(p.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 	return string(out)
