@@ -221,7 +221,7 @@ func (e *experiment) checkTheCopy(ctx context.Context) error {
 			return nil
 		}
 		suspect = suspect || t.count(results.Failed) == 0 && now.count(results.Passed) > 0 || t.count(results.Failed) > 1 ||
-			slices.ContainsFunc(t.runs, (*commandRun).cannotStart)
+			slices.ContainsFunc(t.runs, (*commandRun).lacksSomething)
 	}
 	if !suspect || !now.green() {
 		return nil

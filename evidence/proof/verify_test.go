@@ -175,6 +175,8 @@ func TestAnExperimentThatCannotBeMadeOnlyWarns(t *testing.T) {
 	unproven(p, "fails in a copy of it: it ended with status 1 and printed nothing")
 	p.Commands = []string{`[ -e .git/logs ] || { printf '%s\n' Starting 'OSError: no logs' a b c; exit 1; }; sh check.sh`}
 	unproven(p, "fails in a copy of it: OSError: no logs.")
+	p.Commands = []string{`[ -e .git/logs ] || { echo 'fatal: no reflog'; exit 1; }`}
+	unproven(p, "fails in a copy of it: fatal: no reflog.")
 
 	p.Commands, p.Timeout = []string{`grep -q new value || while :; do sleep 1; done`}, 3*time.Second
 	unproven(p.change(files{"value": "new"}), "took longer than 3s")
