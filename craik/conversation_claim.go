@@ -6,7 +6,6 @@ import (
 
 	"github.com/craik-sdk/craik-go/casefile/handoff"
 	"github.com/craik-sdk/craik-go/craik/internal/turn"
-	"github.com/craik-sdk/craik-go/craik/internal/validate"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/internal/lists"
 	"github.com/craik-sdk/craik-go/runner"
@@ -27,14 +26,11 @@ func (a *attempt) validateClaim(ctx context.Context, s *turn.State, claim turn.C
 	if err := a.rt.checkConfinement(ctx, a.lock.task, runner.Info{}); err != nil {
 		return nil, err
 	}
-	if err := a.prepareChecks(ctx); err != nil {
-		return nil, err
-	}
 	// A red result may have had a cause outside the tree, which the agent has dealt with since.
 	known := lists.Filter(slices.Concat(a.run.Attestations, s.Checked), func(r evidence.Attestation) bool { return r.Passed && r.Holds(s.Seen.Tree) })
-	state, _, err := validate.Run(ctx, a.validation(project.Validate, s.Seen), validate.State{Results: known})
+	results, err := a.validateApart(ctx, project.Validate, s.Seen, known)
 	if s.Checked = nil; err == nil {
-		s.Checked = lists.Map(project.Validate, func(command string) evidence.Attestation { return *handoff.Latest(command, state.Results) })
+		s.Checked = lists.Map(project.Validate, func(command string) evidence.Attestation { return *handoff.Latest(command, results) })
 	}
 	return project.Validate, err
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func TestOnlyOneFileKnowsSeveralSteps(t *testing.T) {
-	noSteps := []string{"observe", "conversation"}
+	noSteps := []string{"observe", "conversation", "standing"}
 	files, _ := filepath.Glob("*.go")
 	for _, name := range files {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)

@@ -49,6 +49,15 @@ func (a *attempt) validate(ctx context.Context, again bool) (repo.Snapshot, erro
 	return tree, errors.Join(err, a.save(ctx))
 }
 
+// validateApart returns known and the results of the commands that those do not settle, and adds none to the run.
+func (a *attempt) validateApart(ctx context.Context, commands []string, start repo.Snapshot, known []evidence.Attestation) ([]evidence.Attestation, error) {
+	if err := a.prepareChecks(ctx); err != nil {
+		return nil, err
+	}
+	state, _, err := validate.Run(ctx, a.validation(commands, start), validate.State{Results: known})
+	return state.Results, err
+}
+
 // validation needs [attempt.prepareChecks].
 func (a *attempt) validation(commands []string, start repo.Snapshot) validate.Input {
 	return validate.Input{
