@@ -359,7 +359,7 @@ func TestAHostsPrefixRunsEveryCommand(t *testing.T) {
 	task.Validate = []string{passing}
 	out := s.run(task, plays(script.Step{Shell: "echo 'attempts: 5' > " + limits}))
 	assert.Equal(t, proof.Demonstrated, out.Proof.Level, out.Findings)
-	assert.Equal(t, 3, strings.Count(must(os.ReadFile(log)), "attempts: 5"), "the command, the validation and one experiment")
+	assert.Equal(t, 4, strings.Count(must(os.ReadFile(log)), "attempts: 5"), "the command, the validation, one experiment and its control")
 }
 
 // recording is bubblewrap that remembers its last command.

@@ -56,7 +56,7 @@ func TestARunIsProvenWithinNoBudgetAndOnlyOnce(t *testing.T) {
 	s.reopen()
 	out = s.run(task, plays(script.Step{Write: "value", Content: "new and old\n"}))
 	assert.Equal(t, proof.Demonstrated, out.Proof.Level)
-	assert.Empty(t, s.decisions(out, "proof.experiment"), "the base is known")
+	assert.Len(t, s.decisions(out, "proof.experiment"), 1, "the base is known, which leaves the control")
 
 	out = s.run(task, plays(mend))
 	assert.Equal(t, proof.Preserved, out.Proof.Level)

@@ -12,18 +12,8 @@ import (
 	"github.com/craik-sdk/craik-go/internal/text"
 )
 
-const lackWords = `^fatal: |not found|no such |permission denied`
-
-var (
-	lack = memo.Pattern(`(?im)` + lackWords)
-	// complaint matches a line that says what went wrong, and not merely that something did.
-	complaint = memo.Pattern(`(?i)^(E   |panic: |\w*(Error|Exception)\b.*: )|cannot |could not |` + lackWords)
-)
-
-// lacksSomething reports a failure that may come from the place where the command ran, and not from the code.
-func (r *commandRun) lacksSomething() bool {
-	return r.cannotStart() || r.ExitCode != 0 && lack().MatchString(r.Tail)
-}
+// complaint matches a line that says what went wrong, and not merely that something did.
+var complaint = memo.Pattern(`(?i)^(E   |fatal: |panic: |\w*(Error|Exception)\b.*: )|not found|no such |cannot |could not |permission denied`)
 
 // cause says in one line why a command failed. Runners end with a summary, so it prefers the
 // output of what did not build or pass, and in that the first complaint.

@@ -135,7 +135,10 @@ func (e *experiment) tryWhatIsNeeded(ctx context.Context) error {
 	if err := e.checkTheCopy(ctx); err != nil {
 		return err
 	}
-	return e.retrySuspects(ctx)
+	if err := e.retrySuspects(ctx); err != nil {
+		return err
+	}
+	return e.checkWhatDemonstrates(ctx)
 }
 
 func namesFolder(command, dir string) bool {
@@ -209,44 +212,17 @@ func (e *experiment) has(meaning Meaning) bool {
 	return slices.ContainsFunc(e.rows(), func(r *row) bool { return r.meaning() == meaning })
 }
 
-// checkTheCopy makes sure that a failure in the scratch copy is not the copy's own doing.
-// If nothing at all has passed there, it tries the new tree there too.
-func (e *experiment) checkTheCopy(ctx context.Context) error {
-	now, suspect := e.trials[newNew], false
-	for _, t := range e.trials {
-		if t == nil || t == now {
-			continue
-		}
-		if t.green() || t.count(results.Passed) > 0 {
-			return nil
-		}
-		suspect = suspect || t.count(results.Failed) == 0 && now.count(results.Passed) > 0 || t.count(results.Failed) > 1 ||
-			slices.ContainsFunc(t.runs, (*commandRun).lacksSomething)
-	}
-	if !suspect || !now.green() {
-		return nil
-	}
-	l := e.layoutOf(newNew)
-	control, err := e.try(ctx, l, results.Request{Files: e.change.selection()})
-	if err == nil && !control.green() && control.count(results.Passed) == 0 {
-		e.trials = [4]*trial{newNew: now}
-		i := slices.IndexFunc(control.runs, func(run *commandRun) bool { return run.ExitCode != 0 })
-		return copyFailure{fmt.Errorf("%q passes in the work tree, and fails in a copy of it: %s", e.opts.Commands[i], control.runs[i].cause())}
-	}
-	return err
+// meantToFail reports a check that fails on the old code, and that the change wrote to do so.
+func (e *experiment) meantToFail(r *row) bool {
+	return r.needsNewCode() && (e.change.written[r.function] || r.on[oldNew] == unbuilt)
 }
-
-// copyFailure is a validation that cannot pass in the scratch copy.
-type copyFailure struct{ error }
 
 // retrySuspects runs the failing tests that would decide the verdict again. A test that the
 // change has written is expected to fail on the old code, and is taken at its word.
 func (e *experiment) retrySuspects(ctx context.Context) error {
 	rows := e.rows()
 	judge(rows, false, true)
-	shown := slices.ContainsFunc(rows, func(r *row) bool {
-		return r.needsNewCode() && (e.change.written[r.function] || r.on[oldNew] == unbuilt)
-	})
+	shown := slices.ContainsFunc(rows, e.meantToFail)
 	for _, tree := range []int{oldOld, newOld, oldNew} {
 		t := e.trials[tree]
 		if t == nil || t == e.trials[newNew] || slices.Index(e.trials[:], t) < tree {

@@ -33,6 +33,9 @@
 // alone, and if it passes, with the rest. One that passes there too is [Flaky]. A test that the
 // change wrote is expected to fail on the old code, and is not run again there.
 //
+// The new tree is tried in the copy too if nothing has passed there, or if only checks that the
+// change did not write would demonstrate it. If they fail there, the change is unproven.
+//
 // # Test runners
 //
 // Results come from go test's -json, from the JUnit XML that PYTEST_ADDOPTS asks of pytest, from

@@ -177,6 +177,14 @@ func TestAnExperimentThatCannotBeMadeOnlyWarns(t *testing.T) {
 	unproven(p, "fails in a copy of it: OSError: no logs.")
 	p.Commands = []string{`[ -e .git/logs ] || { echo 'fatal: no reflog'; exit 1; }`}
 	unproven(p, "fails in a copy of it: fatal: no reflog.")
+	p.Commands = []string{`test -e .git/logs`}
+	unproven(p, "fails in a copy of it")
+	p.Commands = []string{"true", `test -e .git/logs`}
+	unproven(p, `"test -e .git/logs" passes in the work tree`)
+
+	// One test of several is enough, and the code's change has nothing to do with it.
+	placed := scripted(t, files{"tests/placed": "test -e .git/logs\n"})
+	unproven(placed.change(files{"other": "new\n"}), "fails in a copy of it")
 
 	p.Commands, p.Timeout = []string{`grep -q new value || while :; do sleep 1; done`}, 3*time.Second
 	unproven(p.change(files{"value": "new"}), "took longer than 3s")
