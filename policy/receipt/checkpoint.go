@@ -18,6 +18,7 @@ import (
 	"github.com/craik-sdk/craik-go/evidence/journal"
 	"github.com/craik-sdk/craik-go/internal/lists"
 	"github.com/craik-sdk/craik-go/internal/text"
+	"github.com/craik-sdk/craik-go/internal/turns"
 )
 
 // Checkpoint is a signed note of the ledger's size and root hash. Kept outside
@@ -135,9 +136,20 @@ func (m *mark) Label() journal.Label { return journal.Label{Schema: markSchema} 
 // one, and does not verify it. Keep the result where those who can write the store
 // cannot.
 func (l *Ledger) Checkpoint(ctx context.Context) (Checkpoint, error) {
+	var tree tlog.Tree
+	var err error
+	gaveUp := l.checkpoints.Do(ctx, struct{}{}, func(turns.Take[struct{}]) { tree, err = l.advanceMark(ctx) })
+	if err := cmp.Or(gaveUp, err); err != nil {
+		return "", err
+	}
+	return l.sign(tree, "")
+}
+
+// advanceMark returns the whole tree, and stores its mark if it has grown.
+func (l *Ledger) advanceMark(ctx context.Context) (tlog.Tree, error) {
 	last, err := journal.Last[mark](ctx, l.journal, journal.Filter{})
 	if err != nil {
-		return "", err
+		return tlog.Tree{}, err
 	}
 	next := &mark{Header: journal.Header{ID: journal.NewID("ckpt")}}
 	if last != nil {
@@ -146,16 +158,14 @@ func (l *Ledger) Checkpoint(ctx context.Context) (Checkpoint, error) {
 	start := next.Size
 	for leaf, err := range l.leaves(ctx, start) {
 		if err != nil {
-			return "", err
+			return tlog.Tree{}, err
 		}
 		next.add(leaf.hash())
 	}
 	if next.Size > start {
-		if err := l.journal.Append(ctx, next); err != nil {
-			return "", err
-		}
+		err = l.journal.Append(ctx, next)
 	}
-	return l.sign(next.tree(), "")
+	return next.tree(), err
 }
 
 // leaves walks the log, skipping the given number of leaves.

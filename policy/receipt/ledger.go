@@ -39,6 +39,9 @@ type Ledger struct {
 	head *leaf
 	// wary counts down the commits that expect another process to have moved the head.
 	wary int
+
+	// checkpoints take turns, or runs that end together would each read the same leaves.
+	checkpoints *turns.Queue[struct{}]
 }
 
 // NewLedger returns the ledger that is kept in a journal, and that from then on
@@ -64,7 +67,7 @@ func NewLedger(j *journal.Journal, opts *Options) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Ledger{journal: j, public: key.Public, signer: signer, verifier: verifier, writers: new(turns.Queue[*pending])}
+	l := &Ledger{journal: j, public: key.Public, signer: signer, verifier: verifier, writers: new(turns.Queue[*pending]), checkpoints: new(turns.Queue[struct{}])}
 	j.Attach(key.Private, l.write)
 	return l, nil
 }
