@@ -145,7 +145,8 @@ func (h *Host) named(c Choice) (runner.Adapter, error) {
 	case c.Name == "script":
 		return nil, invalid("the script runner needs the file that it is to play")
 	case plugin == nil:
-		return nil, invalid("unknown runner %q: the runners are claude, codex, gemini, script, fixture, prompt-handoff, your plugins and the agents in your config.toml", c.Name)
+		return nil, invalid("unknown runner %q: you have %s; add another as a plugin, or as an agent in your config.toml",
+			c.Name, strings.Join(append(runnerNames(h.agents), runnersAmong(h.plugins)...), ", "))
 	case c.Program.Path != "" || c.Program.NoSandbox || c.Program.Model != "" && !c.inherited:
 		return nil, invalid("%s is a plugin, which takes its settings from its environment and not from --model, --program or --no-sandbox", c.Name)
 	default:
