@@ -37,6 +37,8 @@ type row struct {
 	group string
 	// generated marks a case that may come and go with the code's data or comments.
 	generated bool
+	// renamed marks a case whose test has as many without it.
+	renamed bool
 	// mayChange says that the task meant it to be corrected or dropped.
 	mayChange bool
 	flaky     bool
@@ -71,7 +73,7 @@ func (r *row) meaning() Meaning {
 		return Bent
 	case oldCheck == absent && before == passed && !r.generated:
 		return Broken
-	case oldCheck == passed || before == passed:
+	case (oldCheck == passed || before == passed) && !r.renamed:
 		return Dropped
 	}
 	return ""

@@ -31,6 +31,7 @@ func (e *experiment) rows() (rows []*row) {
 		for _, t := range runs[newNew].Report.Tests {
 			stillRun[t.Func] = stillRun[t.Func] || t.Outcome == results.Passed
 		}
+		renamed := renamedCases(runs)
 		add := func(r *row, stateIn func(tree int, run *commandRun) (state, string)) {
 			r.Command = command
 			for tree, run := range runs {
@@ -56,6 +57,7 @@ func (e *experiment) rows() (rows []*row) {
 		for _, name := range slices.Sorted(maps.Keys(tests)) {
 			function := tests[name].Func
 			r := &row{Test: Test{Name: name}, function: function, generated: stillRun[function] && !strings.HasSuffix(name, function) || strings.Contains(name, " Doc-tests ")}
+			r.renamed = renamed[name]
 			add(r, func(tree int, run *commandRun) (state, string) {
 				if t, reported := run.Report.Tests[name]; reported {
 					return [...]state{results.Skipped: absent, results.Passed: passed, results.Failed: failed}[t.Outcome], t.Output
@@ -88,6 +90,34 @@ func (e *experiment) rows() (rows []*row) {
 		}
 	}
 	return rows
+}
+
+// renamedCases returns the cases that are gone from a test which passes no fewer than it did.
+// A runner that numbers them renames all those that follow a new one.
+func renamedCases(runs [4]*commandRun) map[string]bool {
+	type test struct{ place, function string }
+	of := func(name string, t results.Test) test {
+		place, _, _ := strings.Cut(name, t.Func)
+		return test{place, t.Func}
+	}
+	passes := map[test][4]int{}
+	for tree, run := range runs {
+		for name, t := range cmp.Or(run, runs[newNew]).Report.Tests {
+			if count := passes[of(name, t)]; t.Outcome == results.Passed {
+				count[tree]++
+				passes[of(name, t)] = count
+			}
+		}
+	}
+	renamed := map[string]bool{}
+	for _, tree := range []int{oldOld, newOld} {
+		for name, t := range cmp.Or(runs[tree], runs[newNew]).Report.Tests {
+			_, named := runs[newNew].Report.Tests[name]
+			count := passes[of(name, t)]
+			renamed[name] = !named && count[newNew] >= max(count[oldOld], count[newOld], 1)
+		}
+	}
+	return renamed
 }
 
 func unitName(prefix, command string) string {

@@ -108,6 +108,17 @@ func TestPytest(t *testing.T) {
 	p.change(files{"lib.py": "def double(n): return 0\n", "pytest.ini": "[pytest]\npythonpath = .\naddopts = -k 'not double'\n"}).proves("refuted", "broken two.test_two.test_double[2]")
 }
 
+func TestACaseThatIsOnlyRenamedIsNotDropped(t *testing.T) {
+	t.Parallel()
+	p := goProject(t)
+	cases := func(names string) files {
+		return files{"a/cases_test.go": goTests("a", goTest("TestCases", "for _, name := range []string{"+names+"} { t.Run(name, func(*testing.T) {}) }"))}
+	}
+	p.change(cases(`"0-a", "1-b"`)).Commit("Add cases")
+	p.change(cases(`"0-new", "1-a", "2-b"`)).proves("preserved")
+	p.change(cases(`"0-a"`)).proves("preserved", "dropped m/a TestCases/1-b")
+}
+
 func TestTwoPytestsInOneCommand(t *testing.T) {
 	t.Parallel()
 	got := pytestProject(t, "make test").change(pyMended).proves("demonstrated", "demonstrates two.test_two.test_double[3]").Proof
@@ -177,6 +188,7 @@ func TestJavaScript(t *testing.T) {
 			got := p.change(files{"lib.js": "export const a = 1, b = 2;\n", "b.test.js": wants("b", "2")}).proves("demonstrated", "demonstrates b.test.js > lib > has b"+unbuilt).Proof
 			assert.Equal(t, 2, got.Trial(proof.New, proof.New).Passed)
 			assert.NotEmpty(t, got.Tests[0].Output)
+			assert.NotContains(t, got.Tests[0].Output, "@vitest", "the runner's own frames are left out")
 
 			p.Commands = []string{c.direct}
 			p.change(files{"lib.js": "export const a = 3;\n", "a.test.js": strings.Replace(wants("a", "1"), "it(", "it.skip(", 1)}).proves("refuted", "broken a.test.js > lib > has a")

@@ -5,7 +5,12 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"strings"
+
+	"github.com/craik-sdk/craik-go/internal/memo"
 )
+
+// foreignFrame matches a line of a stack trace that is in the test runner or in Node itself.
+var foreignFrame = memo.Pattern(`\n +at .*(?:node_modules[/\\](?:@?vitest|@?jest)|node:internal/|\(<anonymous>\)).*`)
 
 // inFile returns the prefix of the names of a file's tests.
 func inFile(root, file string) string {
@@ -38,7 +43,7 @@ func (r *Report) readJest(root string, data []byte) {
 		for _, t := range file.AssertionResults {
 			outcome := max(Skipped, map[string]Outcome{"passed": Passed, "failed": Failed}[t.Status])
 			r.add(prefix+strings.Join(append(t.AncestorTitles, t.Title), " > "), Test{
-				Outcome: outcome, Func: t.Title, Output: strings.Join(t.FailureMessages, "\n"),
+				Outcome: outcome, Func: t.Title, Output: foreignFrame().ReplaceAllString(strings.Join(t.FailureMessages, "\n"), ""),
 			})
 		}
 	}
