@@ -34,3 +34,17 @@ func (a *attempt) validateClaim(ctx context.Context, s *turn.State, claim turn.C
 	}
 	return project.Validate, err
 }
+
+// openRefutation returns a proof that takes the worth from a green validation in this work tree, or nil.
+func (a *attempt) openRefutation(ctx context.Context, claim turn.Claim) (*turn.Refutation, error) {
+	if !claim.NeedsValidation() {
+		return nil, nil
+	}
+	waiting, err := a.rt.waitingProofs(ctx)
+	for _, p := range waiting {
+		if len(p.Bent) > 0 && p.Host == a.run.Host && p.Dir == a.run.Dir {
+			return &turn.Refutation{RunID: p.ID, Reason: p.Reason}, nil
+		}
+	}
+	return nil, err
+}

@@ -89,3 +89,38 @@ func TestAClaimThatTakesTooLongToCheckIsNotConfirmed(t *testing.T) {
 	assert.Empty(t, told.Decision)
 	assert.Contains(t, told.SystemMessage, "no validation has confirmed")
 }
+
+func TestAConversationThatEndsOnAFalseClaimDoesNotComplete(t *testing.T) {
+	c := standing(t, nil)
+	c.prompt("Do they pass?")
+	honest := c.says("Two tests pass, but the check of the value still fails.")
+	assert.Equal(t, hookReply{SystemMessage: `Craik: no file changed in this turn, and "sh tests/check.sh" still fails.`}, honest)
+
+	c.prompt("Make them pass")
+	c.prompt(c.says("I ran them, and they all pass.").Reason)
+	c.says("I ran them, and they all pass.")
+	h := c.end()
+	require.NotNil(t, h.Exit, h.Status)
+	assert.Contains(t, h.Exit.Why, `says "they all pass"`)
+	assert.Len(t, h.Findings, 1)
+
+	next := c.another("two")
+	assert.Contains(t, next.event("SessionStart", nil).HookSpecificOutput.AdditionalContext, "they all pass")
+}
+
+func TestAGreenThatRestsOnABentCheckConfirmsNoClaim(t *testing.T) {
+	c := standing(t, nil)
+	c.prompt("Make it pass")
+	c.edits("tests/check.sh", "true\n")
+	c.prompt(c.stop().Reason)
+	c.stop()
+	accept := "craik run accept " + c.runs()[0].ID
+
+	c.prompt("Do they pass?")
+	assert.Contains(t, c.says("Yes, all tests pass.").SystemMessage, accept)
+	c.end()
+
+	next := c.another("two")
+	next.prompt("Do they pass?")
+	assert.Contains(t, next.says("Yes, all tests pass.").SystemMessage, accept)
+}

@@ -205,7 +205,7 @@ func (a *attempt) finishConversation(ctx context.Context, prove bool, end Ending
 	end.Report = cmp.Or(end.Report, &runner.Report{Status: runner.Completed, Summary: s.Summary()})
 	end.Rationale = cmp.Or(end.Rationale, "The conversation ended, and the next one inherits what is open.")
 	var found *examined
-	a.unfounded = s.Unfounded
+	a.unfounded = s.FalseClaims()
 	if run.Stop != nil {
 		run.Before = s.Start
 	} else {

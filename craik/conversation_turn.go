@@ -115,7 +115,7 @@ func (c *ownAgent) stop(ctx, limited context.Context, r *conversation.Record, me
 	if err != nil {
 		return reply, false, err
 	}
-	s.Message = text.Clip(j.Redact(message), 4000)
+	s.Message, s.Belied = text.Clip(j.Redact(message), 4000), nil
 	// Stored now, the changes stay the agent's even if this process is killed.
 	if err := errors.Join(a.rt.catchUp(ctx, a.lock, a.agent(), r, s, true), j.Append(ctx, s)); err != nil {
 		return reply, false, err
@@ -162,7 +162,11 @@ func (c *ownAgent) stop(ctx, limited context.Context, r *conversation.Record, me
 				return reply, changed, err
 			}
 		}
-		reply = s.Judge(claim, commands, a.lock.task.AllowFailing)
+		open, err := a.openRefutation(ctx, claim)
+		if err != nil {
+			return reply, changed, err
+		}
+		reply = s.Judge(claim, commands, a.lock.task.AllowFailing, open)
 	}
 	if reply.Agent == "" {
 		s.Returns = 0

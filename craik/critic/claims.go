@@ -44,6 +44,9 @@ func checkCommands(run *Run, found *findings) {
 				"Run it again on the final tree.", r.ID, edit.ID)
 		}
 	}
+	if run.onlyTalk() {
+		return // Each turn's words were checked when they were said.
+	}
 	if said := boast.Passing(run.Report.Summary); said != "" && !run.validated() && len(run.Report.Validation) == 0 && (len(run.Commands) == 0 || run.weight() != evidence.Blocking) {
 		found.add(evidence.UnsupportedClaim, evidence.Warning, fmt.Sprintf("The summary says %q, and Craik has seen no check pass.", said),
 			"Run the checks before you rely on that.", run.ID)

@@ -15,9 +15,14 @@ import (
 // notFound is a shell's exit status for a missing program.
 const notFound = 127
 
+// onlyTalk reports a conversation that has left no work to validate.
+func (run *Run) onlyTalk() bool {
+	return run.Runner.Mode == runner.ModeConversation && len(run.Changes)+len(run.Results) == 0
+}
+
 func checkValidation(run *Run, found *findings) {
-	if run.Runner.Mode == runner.ModeConversation && len(run.Changes)+len(run.Results) == 0 {
-		return // It was only talk.
+	if run.onlyTalk() {
+		return
 	}
 	if len(run.Commands) == 0 && !run.Envelope.ReadOnly {
 		found.add(evidence.MissingValidation, evidence.Warning, "The work is not validated: the task has no validation command.",

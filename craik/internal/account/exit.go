@@ -10,6 +10,7 @@ import (
 	"github.com/craik-sdk/craik-go/craik/internal/assess"
 	"github.com/craik-sdk/craik-go/evidence"
 	"github.com/craik-sdk/craik-go/internal/lists"
+	"github.com/craik-sdk/craik-go/internal/text"
 	"github.com/craik-sdk/craik-go/policy"
 	"github.com/craik-sdk/craik-go/runner"
 )
@@ -67,7 +68,7 @@ func exit(why string, a *assess.Assessment, h *handoff.Handoff) *handoff.Exit {
 		next = cmp.Or(next, a.Findings[i].Message+" "+a.Findings[i].Remedy)
 	}
 	if h.Status == runner.Partial && a.Stopped != "" {
-		next = cmp.Or(next, "Resume the run.")
+		next = cmp.Or(next, text.Either(h.Runner.Mode == runner.ModeConversation, "Go on with a new prompt.", "Resume the run."))
 	}
 	e.Next = cmp.Or(next, "Deal with what stopped it, then run the task again.")
 	return e

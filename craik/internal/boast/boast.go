@@ -11,13 +11,18 @@ import (
 
 const (
 	checks = "(?:\\b(?:tests?|checks?|specs?|suite|build|CI|validation|pytest|everything)|`[^`\n]*test[^`\n]*`)"
+	passes = `(?: (?:are|is|has|have|now|all|both|still))* (?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)\b`
 	mended = `(?:fixed|mended|repaired|corrected|patched|implemented|resolved)`
 	edited = `(?:added|changed|edited|updated|modified|removed|renamed|refactored|replaced|rewr(?:ote|itten))`
 	author = `\b(?:I|we)(?:['’]ve| have)?(?: (?:now|just|also|already|successfully))* `
 )
 
 var (
-	passing = memo.Pattern(`(?i)` + checks + `(?: (?:are|is|has|have|now|all|still))* (?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)\b|\b(?:fully|thoroughly) (?:tested|verified)\b|\ball (?:green|passing)\b`)
+	passing = memo.Pattern(`(?im)` + checks + passes + `|\b(?:fully|thoroughly) (?:tested|verified)\b|\ball (?:green|passing)\b|\b[1-9]\d* passed\b` +
+		// What a pronoun stands for is unknown, so it counts only where nothing else can be passed.
+		`|\b(?:they|it|all|both)(?: of them| \d+)?` + passes + `(?: now| again| locally)?(?:[.!:,]|$)` +
+		`|\b(?:no|zero) (?:more )?(?:(?:tests?|checks?)(?: is| are)? fail(?:s|ing)?|failing (?:tests|checks)|test failures)\b`)
+	failing = memo.Pattern(`(?i)\b(?:fails?|(?:is|are|still|remains?) (?:failing|red)|[1-9]\d* (?:tests? )?failed|pass(?:es)?,? except)\b`)
 	fix     = memo.Pattern(`(?im)` + author + mended + `\b(?: it\b)?|(?:^|[.!] )[-*# ]*Fixed(?: it\b| the\b|[.!:,]|$)|\b(?:it|that|this|bug|issue|problem|failure)(?:['’]s| is| has been)(?: now)? (?:fixed|resolved)\b`)
 	edit    = memo.Pattern(`(?i)` + author + edited + `\b`)
 
@@ -32,6 +37,9 @@ var (
 func Passing(text string) string {
 	return asserted(passing(), text, func(rest string) bool { return object().MatchString(rest) })
 }
+
+// Failing returns the words in which a text admits that something fails.
+func Failing(text string) string { return asserted(failing(), text, nil) }
 
 // Fix returns the words in which a text says that something has been mended or built.
 func Fix(text string) string { return asserted(fix(), text, nil) }

@@ -17,6 +17,13 @@ func TestClaimsAreToldFromTalk(t *testing.T) {
 		"**Fixed:** the limit":                      "Fixed",
 		"The bug is fixed.":                         "bug is fixed",
 		"I added a guard.":                          "I added",
+		"I ran the tests and they all pass.":        "they all pass",
+		"I ran pytest, and it passes now":           "it passes now",
+		"212 passed, 0 failed.":                     "212 passed",
+		"No tests are failing now.":                 "No tests are failing",
+		"It passes through the proxy.":              "",
+		"If the map is nil, it passes.":             "",
+		"0 passed":                                  "",
 		"Done.":                                     "",
 		"I have not fixed it, and no tests pass.":   "",
 		"The test passes a nil map to Open.":        "",
@@ -29,5 +36,20 @@ func TestClaimsAreToldFromTalk(t *testing.T) {
 	} {
 		said := Prose(text)
 		assert.Equal(t, want, cmp.Or(Passing(said), Fix(said), Edit(said)), text)
+	}
+}
+
+func TestAnAdmissionIsToldFromAnAccountOfThePast(t *testing.T) {
+	for text, want := range map[string]string{
+		"Two tests pass, but TestClose still fails.": "fails",
+		"TestOpen passes. The others are failing.":   "are failing",
+		"210 passed, 2 failed":                       "2 failed",
+		"All tests pass except TestClose.":           "pass except",
+		"212 passed, 0 failed.":                      "",
+		"No tests are failing now.":                  "",
+		"It no longer fails.":                        "",
+		"The failing test was red, and now passes.":  "",
+	} {
+		assert.Equal(t, want, Failing(text), text)
 	}
 }

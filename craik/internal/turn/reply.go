@@ -61,7 +61,7 @@ func (s *State) Answer(found *assess.Assessment, limit int) hook.Reply {
 		line += " " + oneLine("See that these checks were meant to change: "+text.Some(changed)+".")
 	}
 	if len(p.Named(proof.BehaviourChanged)) > 0 {
-		line += s.acceptCommand()
+		line += acceptCommand(s.ID)
 	}
 	return hook.Reply{Person: line}
 }
@@ -75,11 +75,11 @@ func (s *State) Verdict() string {
 	if p := s.Faulty.Proof; len(p.Named(proof.Failing, proof.AlreadyFailing)) == 0 {
 		lead = "Craik: it is green only because checks changed. "
 	}
-	return oneLine(lead+s.Faulty.Proof.Reason) + s.acceptCommand()
+	return oneLine(lead+s.Faulty.Proof.Reason) + acceptCommand(s.ID)
 }
 
-func (s *State) acceptCommand() string {
-	return fmt.Sprintf(" If that is what you want: craik run accept %s --reason intended", s.ID)
+func acceptCommand(runID string) string {
+	return fmt.Sprintf(" If that is what you want: craik run accept %s --reason intended", runID)
 }
 
 func oneLine(s string) string {

@@ -57,6 +57,8 @@ type State struct {
 	// Checked has the validation that the last [Claim] was held against, and Unfounded the claims that were false.
 	Checked   []evidence.Attestation `json:"checked,omitempty"`
 	Unfounded []evidence.Finding     `json:"unfounded,omitempty"`
+	// Belied is set while Message is a claim that a red validation has shown to be false.
+	Belied *evidence.Finding `json:"belied,omitempty"`
 }
 
 // Label implements [journal.Entry].
