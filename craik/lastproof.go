@@ -13,8 +13,10 @@ import (
 // One that was made with no task, as by `craik verify`, has an ID of its own and no RunID.
 type ProofSummary struct {
 	journal.Header
-	Host   string      `json:"host"`
-	Dir    string      `json:"dir"`
+	Host string `json:"host"`
+	Dir  string `json:"dir"`
+	// Tree is the hash of the work tree that was proved.
+	Tree   string      `json:"tree"`
 	Level  proof.Level `json:"level"`
 	Reason string      `json:"reason"`
 	// Bent lists the checks that pass only because they were changed, and Changed
@@ -52,7 +54,7 @@ func awaitsAcceptance(p *proof.Proof) bool {
 
 func summarize(run *Run, p *proof.Proof) *ProofSummary {
 	return &ProofSummary{
-		Header: journal.Header{ID: run.ID, TaskID: run.TaskID, RunID: run.ID}, Host: run.Host, Dir: run.Dir,
+		Header: journal.Header{ID: run.ID, TaskID: run.TaskID, RunID: run.ID}, Host: run.Host, Dir: run.Dir, Tree: run.After.Tree,
 		Level: p.Level, Reason: p.Reason, Bent: p.Named(proof.Bent, proof.Broken), Changed: p.Named(proof.BehaviourChanged), Accepted: p.Accepted != nil,
 		Conversation: run.ConversationID != "",
 	}
@@ -122,6 +124,29 @@ func (rt *Runtime) lastVerification(ctx context.Context) (*ProofSummary, error) 
 		return recent[i], nil
 	}
 	return nil, err
+}
+
+// outdated reports whether a work tree on this machine is known to differ from what was proved in it.
+func (rt *Runtime) outdated(ctx context.Context, p *ProofSummary) bool {
+	if p.Host != hostname() || p.Tree == "" {
+		return false
+	}
+	there, err := rt.at(ctx, p.Dir)
+	if err != nil {
+		return false
+	}
+	// The envelope names the secret files, of which a snapshot keeps no copy.
+	var l lock
+	if p.RunID == "" {
+		l.envelope, err = there.Envelope(ctx)
+	} else {
+		l, err = rt.readLock(ctx, p.TaskID)
+	}
+	if err != nil {
+		return false
+	}
+	now, err := there.treeUnder(l.envelope).Glance(ctx)
+	return err == nil && now.Tree != p.Tree
 }
 
 func (rt *Runtime) waitingProofs(ctx context.Context) ([]*ProofSummary, error) {

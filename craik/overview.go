@@ -34,6 +34,8 @@ type Overview struct {
 type LastProof struct {
 	*ProofSummary
 	Command string `json:"command"`
+	// Outdated says that its work tree is on this machine, and has changed since.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 // Matter is one entry of an [Overview].
@@ -182,7 +184,7 @@ func (rt *Runtime) addProofs(ctx context.Context, s *Overview) error {
 	if last == nil {
 		return err
 	}
-	s.LastProof = &LastProof{last, text.Either(last.RunID == "", "craik report ", "craik run show ") + last.ID}
+	s.LastProof = &LastProof{last, text.Either(last.RunID == "", "craik report ", "craik run show ") + last.ID, rt.outdated(ctx, last)}
 	waiting, err := rt.waitingProofs(ctx)
 	for _, p := range waiting {
 		kind, summary := MatterRefutedProof, p.Reason

@@ -47,7 +47,7 @@ func Prove(ctx context.Context, rt *craik.Runtime, base string, opts *proof.Opti
 	}
 	r := &verification.Record{Header: journal.Header{ID: journal.NewID("verification")}, Dir: rt.Repo().Root(), Result: *result, Tree: result.Tree, Confined: opts != nil && opts.Sandbox != nil}
 	p := result.Proof
-	summary := &craik.ProofSummary{Header: r.Header, Host: lease.Hostname(), Dir: r.Dir, Level: p.Level, Reason: p.Reason, Bent: p.Named(proof.Bent, proof.Broken), Changed: p.Named(proof.BehaviourChanged)}
+	summary := &craik.ProofSummary{Header: r.Header, Host: lease.Hostname(), Dir: r.Dir, Tree: r.Tree.Tree, Level: p.Level, Reason: p.Reason, Bent: p.Named(proof.Bent, proof.Broken), Changed: p.Named(proof.BehaviourChanged)}
 	if r.Before, err = rt.Repo().At(ctx, r.Tree, result.Base); err == nil {
 		r.Checkpoint, err = rt.Receipts().Checkpoint(ctx)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/craik-sdk/craik-go/craik/attest"
 	"github.com/craik-sdk/craik-go/craik/internal/confine"
 	"github.com/craik-sdk/craik-go/craik/signing"
 	"github.com/craik-sdk/craik-go/internal/lists"
@@ -64,6 +65,9 @@ func (r *Report) attestation() assurance {
 		a.Detail = "It names only signers who are not trusted here: " + text.Some(lists.Map(n.Strangers, signing.Identity.String)) + "."
 	}
 	a.Detail = fmt.Sprintf("From the git note on the tree %.12s%s: %s", n.Tree, text.Either(n.AtHead, "", ", which HEAD does not have"), a.Detail)
+	if len(n.Attestations) > 0 && !r.isSignedBy(n.Attestations[0]) {
+		a.State, a.Tone, a.Detail = "another proof is "+a.State, warn, a.Detail+" That is another check of the same tree, and not the one on this page."
+	}
 	if !n.Sent && len(n.Attestations) > 0 {
 		a.State, a.Detail = a.State+", not sent", a.Detail+" Others can check it once craik sync has sent it."
 		if a.Tone == good {
@@ -71,4 +75,14 @@ func (r *Report) attestation() assurance {
 		}
 	}
 	return a
+}
+
+// isSignedBy reports whether an attestation of the same tree is of this report's proof. A conversation
+// may be signed before its handoff has a checkpoint, so a run is also known by its level.
+func (r *Report) isSignedBy(a attest.Attestation) bool {
+	if r.verified != nil {
+		return strings.Contains(string(r.verified.Checkpoint), a.Checkpoint.Root)
+	}
+	h := r.run.Handoff
+	return strings.Contains(string(h.Checkpoint), a.Checkpoint.Root) || h.Proof != nil && h.Proof.Level == a.Level
 }

@@ -95,7 +95,7 @@ func (r *Report) gatherRun(ctx context.Context, rt *craik.Runtime, id string) (e
 	}
 	run := r.run.Run
 	if r.run.Handoff == nil {
-		return fmt.Errorf("%w: run %s has no handoff to report on yet: finish it first", policy.ErrRefused, run.ID)
+		return fmt.Errorf("%w: run %s has no handoff to report on yet: when its agent is idle, `craik run finish %[2]s` writes one", policy.ErrRefused, run.ID)
 	}
 	if r.diff, err = journal.Get[handoff.Diff](ctx, rt.Journal(), run.HandoffID); err != nil {
 		return err
@@ -142,6 +142,19 @@ type top struct {
 	Assurances []assurance
 }
 
+// cell is one of the four trees. Its Trial is nil if that was not run.
+type cell struct {
+	*proof.Trial
+	// Partial says that it counts fewer tests than the validation, because only some were asked for.
+	Partial bool
+}
+
+// Cell is for the page.
+func (t top) Cell(code, checks proof.Age) cell {
+	trial, whole := t.Proof.Trial(code, checks), t.Proof.Trial(proof.New, proof.New)
+	return cell{trial, trial != nil && whole != nil && trial.Green && trial.Selected && trial.Passed > 0 && trial.Passed < whole.Passed}
+}
+
 func (r *Report) runTop() top {
 	p := r.run.Handoff.Proof
 	t := top{Lead: lead(p), Proof: p, Assurances: []assurance{r.confinement(), r.attestation()}}
@@ -181,6 +194,8 @@ func (r *Report) conclusion() (_ tone, headline string, reasons []string) {
 		lower(warn, "The task allows those.")
 	case h.Validation.Verdict == handoff.Passed && h.Proof != nil && h.Proof.Level == proof.Unproven:
 		t = warn
+	case h.Validation.Verdict != handoff.Passed && h.Runner.Mode == runner.ModeConversation && len(h.Changes) == 0:
+		headline, t = "Completed, with no file changed", ""
 	case h.Validation.Verdict != handoff.Passed:
 		headline = "Completed, but not validated"
 		lower(warn, "Craik has run no check on this work.")

@@ -22,6 +22,7 @@ import (
 	"github.com/craik-sdk/craik-go/craik/report"
 	"github.com/craik-sdk/craik-go/craik/review"
 	"github.com/craik-sdk/craik-go/craik/signing"
+	"github.com/craik-sdk/craik-go/evidence/proof"
 	"github.com/craik-sdk/craik-go/internal/testkit/testrepo"
 	"github.com/craik-sdk/craik-go/internal/testkit/testserver"
 	"github.com/craik-sdk/craik-go/memory/ephemeral"
@@ -150,6 +151,24 @@ func TestTheProofLeadsAndThenWhatItRestsOn(t *testing.T) {
 			assert.Contains(t, inert(t, page), signer.Identity().Fingerprint)
 		})
 	}
+}
+
+func TestThePageSaysWhyACountIsSmaller(t *testing.T) {
+	test := func(pkg, name, body string) string {
+		return "package " + pkg + "\n\nimport \"testing\"\n\nfunc Test" + name + "(t *testing.T) { " + body + " }\n"
+	}
+	r := testrepo.New(t, testrepo.Files{"go.mod": "module m\n", "a/a.go": "package a\n\nvar N = 1\n", "a/a_test.go": test("a", "Old", ""), "b/b_test.go": test("b", "Far", "")})
+	r.Write("a/a.go", "package a\n\nvar N = 2\n")
+	r.Write("a/a_test.go", test("a", "Old", "if N != 2 { t.Fail() }"))
+	rt, err := craik.Open(t.Context(), r.Dir, &craik.Options{Home: t.TempDir(), Actor: "user:ada"})
+	require.NoError(t, err)
+	defer rt.Close()
+	_, err = attest.Prove(t.Context(), rt, "main", &proof.Options{Commands: []string{"go test -vet=off ./..."}, ScratchDir: t.TempDir()})
+	require.NoError(t, err)
+	id, err := rt.ObviousID(t.Context(), craik.LastWork)
+	require.NoError(t, err)
+	page, _ := render(t, rt, id)
+	assert.Regexp(t, `✓ 1 passed<br><small>near the change</small></td><td class="good">✓ 2 passed</td>`, page)
 }
 
 func TestTheAttestationIsWhatTheNoteSays(t *testing.T) {

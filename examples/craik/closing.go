@@ -191,8 +191,8 @@ func verified(r *proof.Result, again string) closing {
 		c.offer("Once it is committed, sign this result", "craik attest HEAD")
 	}
 	if names := p.Named(proof.Bent, proof.Broken); len(names) > 0 && !r.OK() {
-		if len(names) > 3 {
-			names = []string{"CHECK"}
+		if len(names) > 3 && len(p.CheckFiles) > 0 && len(p.CheckFiles) < len(names) {
+			names = p.CheckFiles
 		}
 		c.offer("Or, if the checks are meant to change", "%s --may-change %s", again, strings.Join(each(names, quoted), " --may-change "))
 	} else if p.Level == proof.Refuted && len(p.Named(proof.Failing)) == 0 && len(p.Named(proof.AlreadyFailing)) > 0 {

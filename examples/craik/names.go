@@ -86,7 +86,7 @@ func (a *app) completeIDs(ctx context.Context, cmd *cobra.Command, names, args [
 		which = craik.OpenTask
 	}
 	if args[0], err = a.rt.ObviousID(ctx, which); errors.Is(err, journal.ErrNotFound) {
-		return usageError{fmt.Errorf("TASK is missing, and none is obvious: %w", err)}
+		return usageError{fmt.Errorf("TASK is missing, and none is obvious: %w%s", err, either(which == craik.LastWork, "; `craik verify` or `craik run` makes one", ""))}
 	}
 	return err
 }

@@ -22,7 +22,7 @@ func (a *app) statusCommand() *cobra.Command {
 			showMatters(s, "Running", status.Running)
 			showMatters(s, "Waiting for you", status.Waiting)
 			if p := status.LastProof; p != nil {
-				s.line("Last proof (%s): %s%s. %s", when(cmp.Or(p.UpdatedAt, p.CreatedAt)), p.Level, either(p.Accepted, ", and accepted", ""), p.Reason)
+				s.line("Last proof (%s): %s%s. %s", when(cmp.Or(p.UpdatedAt, p.CreatedAt))+either(p.Outdated, "; the work tree has changed since", ""), p.Level, either(p.Accepted, ", and accepted", ""), p.Reason)
 				s.block("    ", p.Command)
 			}
 			const most = 5
