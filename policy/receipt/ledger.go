@@ -28,10 +28,8 @@ type Options struct {
 // their hashes and not their text, so a secret can be purged without breaking it.
 // It is safe for concurrent use, and several processes can share one journal.
 type Ledger struct {
-	journal  *journal.Journal
-	public   string
-	signer   func() (note.Signer, error)
-	verifier note.Verifier
+	journal *journal.Journal
+	*keyPair
 
 	// writers has one process's writers take turns, and guards what follows.
 	writers *turns.Queue[*pending]
@@ -42,6 +40,13 @@ type Ledger struct {
 
 	// checkpoints take turns, or runs that end together would each read the same leaves.
 	checkpoints *turns.Queue[struct{}]
+}
+
+// keyPair is a [Key] that is ready for use.
+type keyPair struct {
+	public   string
+	signer   func() (note.Signer, error)
+	verifier note.Verifier
 }
 
 // NewLedger returns the ledger that is kept in a journal, and that from then on
@@ -67,7 +72,7 @@ func NewLedger(j *journal.Journal, opts *Options) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Ledger{journal: j, public: key.Public, signer: signer, verifier: verifier, writers: new(turns.Queue[*pending]), checkpoints: new(turns.Queue[struct{}])}
+	l := &Ledger{journal: j, keyPair: &keyPair{key.Public, signer, verifier}, writers: new(turns.Queue[*pending]), checkpoints: new(turns.Queue[struct{}])}
 	j.Attach(key.Private, l.write)
 	return l, nil
 }
