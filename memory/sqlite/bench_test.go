@@ -38,7 +38,7 @@ func BenchmarkLikeScan(b *testing.B) {
 func openBare(b *testing.B) *conn {
 	db, err := sqlite3.Open(filepath.Join(b.TempDir(), "bare.db"))
 	require.NoError(b, err)
-	c := &conn{db: db, statements: map[string]*sqlite3.Stmt{}}
+	c := &conn{log: new(gatheredLog), db: db, statements: map[string]*sqlite3.Stmt{}}
 	b.Cleanup(func() { require.NoError(b, c.close()) })
 	require.NoError(b, db.Exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; CREATE TABLE texts (text)"))
 	return c
