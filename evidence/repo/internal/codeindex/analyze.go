@@ -2,6 +2,7 @@ package codeindex
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/craik-sdk/craik-go/evidence/repo/internal/outline"
@@ -26,13 +27,16 @@ func analyze(lex *lexer, terms bag, d *document, content []byte) record {
 	}
 	clear(terms)
 	length := lex.count(terms, body, inBody)
+	var names []uint32
 	for _, declared := range outline.Of(d.Path, body) {
 		lex.count(terms, declared.Name, inName)
 		if t := lex.wholeName(declared.Name); d.syntax == code && t != filler {
 			terms[t|term(isName)]++
+			names = append(names, uint32(t))
 		}
 	}
-	return newRecord(d.key, 0, terms, length, nil)
+	slices.Sort(names)
+	return newRecord(d.key, 0, terms, length, slices.Compact(names))
 }
 
 // marked reports whether the comments that open a file say that a program wrote

@@ -40,8 +40,8 @@ func (r *ranker) followCalls(top []*candidate) (fetched []*candidate) {
 	}
 	for i := range r.all {
 		c := &r.all[i]
-		for _, t := range c.declares {
-			if to := r.calls[t]; to != nil && c.isSource() {
+		for _, declared := range c.links {
+			if to := r.calls[term(declared)]; to != nil && c.isSource() {
 				to.declarers = append(to.declarers, c)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 
 // format is part of every key. Change it whenever the same content would give a
 // different record, so that older records are never found again.
-const format = "4"
+const format = "5"
 
 // key names a record by what it was made from.
 type key [16]byte
@@ -40,8 +40,8 @@ const (
 var le = binary.LittleEndian
 
 // newRecord encodes terms, the length of their text in words, and links, which
-// for a commit are the hashes of the paths that it touched, and for a history
-// the keys of its commits.
+// for a file are the names that it declares, for a commit the hashes of the paths
+// that it touched, and for a history the keys of its commits.
 func newRecord(k key, flaw Flaw, terms bag, length int, links []uint32) record {
 	r := make(record, keyAt, headerSize+5*len(terms)+4*len(links))
 	r = append(r, k[:]...)
@@ -87,10 +87,8 @@ type entry struct {
 	flaw   Flaw
 	length int
 	hits   []hit
-	// declares has the names that a file declares, for a call to be followed to it.
-	declares []term
-	links    []uint32
-	size     int
+	links  []uint32
+	size   int
 }
 
 func (r record) match(q *query) *entry {
@@ -98,18 +96,14 @@ func (r record) match(q *query) *entry {
 	n := int(le.Uint32(r[termsAt:]))
 	terms, counts, links := r[headerSize:][:4*n], r[headerSize+4*n:][:n], r[headerSize+5*n:]
 	var buf [64]hit
-	var nameBuf [256]term
-	hits, declares := buf[:0], nameBuf[:0]
+	hits := buf[:0]
 	for i := 0; len(terms) >= 4; i, terms = i+1, terms[4:] {
 		t := term(le.Uint32(terms))
 		if n := q.find(t); n >= 0 {
 			hits = append(hits, hit{uint16(n<<fieldBit) | uint16(t&(fields-1)), counts[i]})
 		}
-		if t&(fields-1) == term(isName) {
-			declares = append(declares, t&^(fields-1))
-		}
 	}
-	e.hits, e.declares = append(e.hits, hits...), append(e.declares, declares...)
+	e.hits = append(e.hits, hits...)
 	e.links = make([]uint32, len(links)/4)
 	for i := range e.links {
 		e.links[i] = le.Uint32(links[4*i:])
