@@ -16,8 +16,8 @@ import (
 const notFound = 127
 
 // onlyTalk reports a conversation that has left no work to validate.
-func (run *Run) onlyTalk() bool {
-	return run.Runner.Mode == runner.ModeConversation && len(run.Changes)+len(run.Results) == 0
+func (r *Run) onlyTalk() bool {
+	return r.Runner.Mode == runner.ModeConversation && len(r.Changes)+len(r.Results) == 0
 }
 
 func checkValidation(run *Run, found *findings) {
