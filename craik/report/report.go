@@ -145,14 +145,13 @@ type top struct {
 // cell is one of the four trees. Its Trial is nil if that was not run.
 type cell struct {
 	*proof.Trial
-	// Partial says that it counts fewer tests than the validation, because only some were asked for.
 	Partial bool
 }
 
 // Cell is for the page.
 func (t top) Cell(code, checks proof.Age) cell {
-	trial, whole := t.Proof.Trial(code, checks), t.Proof.Trial(proof.New, proof.New)
-	return cell{trial, trial != nil && whole != nil && trial.Green && trial.Selected && trial.Passed > 0 && trial.Passed < whole.Passed}
+	trial := t.Proof.Trial(code, checks)
+	return cell{trial, t.Proof.Partial(trial)}
 }
 
 func (r *Report) runTop() top {

@@ -278,6 +278,13 @@ func (p *Proof) Trial(code, checks Age) *Trial {
 	return nil
 }
 
+// Partial reports whether a trial, which may be nil, passed fewer tests than the validation
+// because only those near the change were asked for.
+func (p *Proof) Partial(t *Trial) bool {
+	whole := p.Trial(New, New)
+	return t != nil && whole != nil && t.Green && t.Selected && t.Passed > 0 && t.Passed < whole.Passed
+}
+
 // Picture draws the four trees as three lines of text, or returns "" if none was tried.
 func (p *Proof) Picture() string {
 	if len(p.Trials) == 0 {
@@ -285,14 +292,13 @@ func (p *Proof) Picture() string {
 	}
 	var b strings.Builder
 	var note string
-	whole := p.Trial(New, New)
 	fmt.Fprintf(&b, "%-10s%-18s%s\n", "", "old checks", "new checks")
 	for _, code := range []Age{Old, New} {
 		var cells [2]string
 		for i, checks := range []Age{Old, New} {
 			if t := p.Trial(code, checks); t == nil {
 				cells[i] = "· not run"
-			} else if t.Green && t.Selected && whole != nil && t.Passed > 0 && t.Passed < whole.Passed {
+			} else if p.Partial(t) {
 				cells[i], note = "✓ "+t.String()+"*", "* Only the changed tests and their neighbours were run.\n"
 			} else if t.Green {
 				cells[i] = "✓ " + t.String()
