@@ -85,8 +85,8 @@ func newMatter(kind MatterKind, h journal.Header, summary string, commands ...st
 	return Matter{Kind: kind, ID: h.ID, TaskID: h.TaskID, RunID: h.RunID, Since: h.CreatedAt, Summary: summary, Command: commands[0], Alternatives: commands[1:]}
 }
 
-// Overview reads only what is open, so it costs no more as history grows. It first writes
-// the handoffs of quiet conversations. It probes no evidence: for that there is [memory.Memory.Probe].
+// Overview reads only what is open and the last proof's work tree, so it costs no more as history grows. It
+// first writes the handoffs of quiet conversations. It probes no evidence: for that there is [memory.Memory.Probe].
 //
 // A refuted proof or a changed behaviour waits until it is accepted or undone. A refuted one also
 // gives way to its task's next proof, and one that is merely red to any later run's proof of that tree.
