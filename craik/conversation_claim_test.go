@@ -124,3 +124,14 @@ func TestAGreenThatRestsOnABentCheckConfirmsNoClaim(t *testing.T) {
 	next.prompt("Do they pass?")
 	assert.Contains(t, next.says("Yes, all tests pass.").SystemMessage, accept)
 }
+
+func TestCancellingAConversationDoubtsNoClaimThatWasConfirmed(t *testing.T) {
+	c := standing(t, func(task *craik.Task) { task.Validate = []string{"true"} })
+	c.prompt("Do they pass?")
+	require.Contains(t, c.says("The tests pass.").SystemMessage, "the validation passes")
+	out, err := c.rt.Cancel(t.Context(), c.runs()[0].ID, "")
+	require.NoError(t, err)
+	require.Len(t, out.Handoff.Findings, 1)
+	assert.Equal(t, evidence.MissingHandoff, out.Handoff.Findings[0].Kind)
+	assert.Equal(t, "Go on with a new prompt.", out.Handoff.Exit.Next)
+}
